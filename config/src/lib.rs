@@ -1,0 +1,31 @@
+//! `foreman.config.json` and its layers, roles, traits, and where things are kept.
+//!
+//! The guard loads this crate on every tool call, so it has no runtime and does no needless work.
+
+mod closing;
+mod diagnose;
+mod globs;
+mod layers;
+mod model;
+mod pack;
+pub mod paths;
+mod problem;
+mod project;
+mod roles;
+mod rules;
+mod source;
+mod stage;
+pub mod text;
+mod traits;
+mod values;
+
+pub use closing::Closings;
+pub use globs::PathMatcher;
+pub use model::*;
+pub use pack::Pack;
+pub use problem::{ConfigError, Problem};
+pub use project::Project;
+pub use roles::*;
+pub use stage::{STAGE_VARIABLE, Stage, StageError};
+pub use traits::Traits;
+pub use values::*;

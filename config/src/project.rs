@@ -1,0 +1,92 @@
+//! A project: its root, its state folder, and its config read through every layer.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::diagnose::Diagnosis;
+use crate::layers::{merge, set_dotted};
+use crate::paths::{self, CONFIG_FILE};
+use crate::problem::{ConfigError, KeyPath, Mistake};
+use crate::source::Source;
+use crate::text::read_optional;
+use crate::{Config, Pack, rules};
+
+#[derive(Debug, Clone)]
+pub struct Project {
+    pub root: PathBuf,
+    pub state_dir: PathBuf,
+    pub config: Config,
+}
+
+impl Project {
+    /// The project that holds the folder `start`, with `FOREMAN_STATE_DIR` honoured.
+    pub fn find(start: &Path) -> Result<Self, ConfigError> {
+        Self::load(paths::project_root(start), paths::env_path("FOREMAN_STATE_DIR").as_deref())
+    }
+
+    /// Reads the layers, later over earlier: defaults, pack, `foreman.config.json`, personal settings.
+    pub fn load(root: &Path, state_dir: Option<&Path>) -> Result<Self, ConfigError> {
+        let mut problems = Vec::new();
+        let team_file = Source::new(Path::new(CONFIG_FILE), read_optional(&root.join(CONFIG_FILE))?);
+        let team = team_file.parse(&mut problems)?;
+
+        let defaults = Config::default();
+        let named_state_dir = team.get("stateDir").and_then(Value::as_str).unwrap_or(&defaults.state_dir);
+        let state_dir = paths::resolve(root, state_dir.unwrap_or(Path::new(named_state_dir)));
+        let personal_path = state_dir.join("settings.json");
+        let personal_file = Source::new(&personal_path, read_optional(&personal_path)?);
+        let personal = personal_file.parse(&mut problems)?;
+
+        let mut layers = Vec::new();
+        if let Some(Ok(pack)) = personal.get("pack").or(team.get("pack")).map(Pack::deserialize) {
+            layers
+                .push(Source::new(Path::new("pack.json"), Some(pack.config().into())).parse(&mut problems)?);
+        }
+        layers.push(team);
+        let mut diagnosis = Diagnosis::default();
+        let mut merged = match json!(defaults) {
+            Value::Object(keys) => keys,
+            _ => Map::new(),
+        };
+        for layer in layers {
+            merge(&mut merged, layer, &KeyPath::default(), &mut diagnosis.mistakes);
+        }
+        let mut merged = Value::Object(merged);
+        let mut personal_keys = Vec::new();
+        for (dotted, value) in personal {
+            match set_dotted(&mut merged, &dotted, value) {
+                Ok(path) => personal_keys.push((path, dotted)),
+                Err(mistake) => problems.push(personal_file.locate(mistake)),
+            }
+        }
+
+        let config = diagnosis.read(merged);
+        for mistake in rules::mistakes(&config, root) {
+            diagnosis.add(mistake);
+        }
+        for mistake in diagnosis.mistakes {
+            // A mistake above a personal key is the team's, unless that key is what brought it in.
+            let set_personally = personal_keys.iter().rfind(|(path, _)| {
+                mistake.path.is_within(path)
+                    || (path.is_within(&mistake.path) && !team_file.has(&mistake.path))
+            });
+            problems.push(match set_personally {
+                Some((_, dotted)) => {
+                    personal_file.locate(Mistake { path: KeyPath::default().key(dotted), ..mistake })
+                }
+                None => team_file.locate(mistake),
+            });
+        }
+        if problems.is_empty() {
+            return Ok(Self { root: root.into(), state_dir, config });
+        }
+        problems.sort_by(|a, b| (&b.file, a.line).cmp(&(&a.file, b.line)));
+        Err(ConfigError::Invalid(problems))
+    }
+
+    pub fn stories_dir(&self) -> PathBuf {
+        paths::resolve(&self.root, Path::new(&*self.config.stories.dir))
+    }
+}

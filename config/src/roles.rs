@@ -1,0 +1,164 @@
+//! The `roles` block: who designs, builds, tests and reviews.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::values::{Model, Name, OneOrMore, Text, Whole};
+
+pub const ARCHITECT: &str = "architect";
+pub const TESTER: &str = "tester";
+/// The prefix of Foreman's own agents.
+pub const PLUGIN_PREFIX: &str = "foreman:";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "an object")]
+pub struct Roles {
+    pub architect: Lead,
+    pub builders: IndexMap<String, Builder>,
+    pub tester: Lead,
+    pub reviewers: Vec<Reviewer>,
+}
+
+/// The architect or the tester.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "an object")]
+pub struct Lead {
+    pub agent: Option<Name>,
+    pub traits: OneOrMore<Text>,
+    pub model: Option<Model>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
+pub struct Builder {
+    pub agent: Option<Name>,
+    pub traits: OneOrMore<Text>,
+    pub model: Option<Model>,
+    #[serde(rename = "use")]
+    pub use_for: Text,
+    pub full_checks: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with a `name` and an `agent`")]
+pub struct Reviewer {
+    pub name: String,
+    pub agent: Option<Name>,
+    #[serde(default)]
+    pub traits: OneOrMore<Text>,
+    pub model: Option<Model>,
+    pub prompt: Option<Text>,
+    pub engine: Option<Engine>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with a `name` and a `model`")]
+pub struct Engine {
+    pub name: EngineName,
+    pub model: Text,
+    pub minutes: Option<Whole<1, 180>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EngineName {
+    Antigravity,
+    Codex,
+}
+
+impl EngineName {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Antigravity => "antigravity",
+            Self::Codex => "codex",
+        }
+    }
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self {
+            agent: None,
+            traits: OneOrMore::default(),
+            model: None,
+            use_for: "everything".into(),
+            full_checks: false,
+        }
+    }
+}
+
+impl Default for Roles {
+    fn default() -> Self {
+        let reviewer = |name: &str| Reviewer {
+            name: name.into(),
+            agent: None,
+            traits: OneOrMore::default(),
+            model: None,
+            prompt: None,
+            engine: None,
+        };
+        Self {
+            architect: Lead::default(),
+            builders: IndexMap::from([("developer".into(), Builder::default())]),
+            tester: Lead::default(),
+            reviewers: vec![reviewer("compliance"), reviewer("security")],
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RoleKind {
+    Architect,
+    Builder,
+    Tester,
+    Reviewer,
+}
+
+/// What every kind of role has in common, with its agent filled in.
+#[derive(Debug, Clone, Copy)]
+pub struct Role<'a> {
+    pub name: &'a str,
+    pub kind: RoleKind,
+    pub agent: &'a str,
+    pub traits: &'a [Text],
+    pub model: Option<Model>,
+}
+
+impl Roles {
+    /// Every role, in the pipeline's order.
+    pub fn all(&self) -> impl Iterator<Item = Role<'_>> {
+        fn role<'a>(
+            name: &'a str,
+            kind: RoleKind,
+            agent: &'a Option<Name>,
+            traits: &'a [Text],
+            model: Option<Model>,
+        ) -> Role<'a> {
+            let own_agent = match kind {
+                RoleKind::Architect => "foreman:architect",
+                RoleKind::Builder => "foreman:builder",
+                RoleKind::Tester => "foreman:tester",
+                RoleKind::Reviewer if name == "security" => "foreman:security-reviewer",
+                RoleKind::Reviewer => "foreman:compliance-reviewer",
+            };
+            Role { name, kind, agent: agent.as_deref().unwrap_or(own_agent), traits, model }
+        }
+        let Self { architect, builders, tester, reviewers } = self;
+        [role(ARCHITECT, RoleKind::Architect, &architect.agent, &architect.traits, architect.model)]
+            .into_iter()
+            .chain(
+                builders.iter().map(|(name, b)| role(name, RoleKind::Builder, &b.agent, &b.traits, b.model)),
+            )
+            .chain([role(TESTER, RoleKind::Tester, &tester.agent, &tester.traits, tester.model)])
+            .chain(reviewers.iter().map(|r| role(&r.name, RoleKind::Reviewer, &r.agent, &r.traits, r.model)))
+    }
+
+    pub fn get(&self, name: &str) -> Option<Role<'_>> {
+        self.all().find(|role| role.name == name)
+    }
+
+    pub fn reviewer(&self, name: &str) -> Option<&Reviewer> {
+        self.reviewers.iter().find(|reviewer| reviewer.name == name)
+    }
+}

@@ -1,0 +1,49 @@
+//! The file that tells the hooks and the server which stage they serve.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Config, RoleKind, paths};
+
+/// The environment variable that holds the file's path.
+pub const STAGE_VARIABLE: &str = "FOREMAN_STAGE";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Stage {
+    pub story: String,
+    /// The config's name for the role, such as `developer` or `security`.
+    pub role: String,
+    pub worktree: PathBuf,
+    pub main_checkout: PathBuf,
+    pub state_dir: PathBuf,
+    pub base_commit: String,
+    /// The config as it stood when the story started.
+    pub config: Config,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read the stage file {path} that {STAGE_VARIABLE} names: {cause}")]
+pub struct StageError {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+impl Stage {
+    /// The stage that this process runs in, if any.
+    pub fn from_env() -> Result<Option<Self>, StageError> {
+        paths::env_path(STAGE_VARIABLE).map(|path| Self::read(&path)).transpose()
+    }
+
+    pub fn read(path: &Path) -> Result<Self, StageError> {
+        std::fs::read(path)
+            .and_then(|bytes| Ok(serde_json::from_slice(&bytes)?))
+            .map_err(|cause| StageError { path: path.into(), cause })
+    }
+
+    /// A role that the config does not know gets a reviewer's rights, which are the fewest.
+    pub fn kind(&self) -> RoleKind {
+        self.config.roles.get(&self.role).map_or(RoleKind::Reviewer, |role| role.kind)
+    }
+}

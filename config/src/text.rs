@@ -1,0 +1,42 @@
+//! Reading the text files that people write.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+/// The most that a config, story, trait or agent file may hold.
+pub const MAX_FILE_BYTES: u64 = 1 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("cannot read {0}: {1}")]
+    Io(PathBuf, io::Error),
+    #[error("{0} is over the limit of 1 MiB; shorten or split it")]
+    TooLarge(PathBuf),
+    #[error("{0} is not UTF-8 text; save it as UTF-8")]
+    NotText(PathBuf),
+}
+
+/// The file's text without its byte order mark, and with `\n` for line ends.
+pub fn read_text(path: &Path) -> Result<String, ReadError> {
+    let mut bytes = Vec::with_capacity(4096);
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| ReadError::Io(path.into(), error))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(ReadError::TooLarge(path.into()));
+    }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if malformed || text.contains('\0') {
+        return Err(ReadError::NotText(path.into()));
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// As [`read_text`], with `None` for a file that is not there.
+pub fn read_optional(path: &Path) -> Result<Option<String>, ReadError> {
+    match read_text(path) {
+        Err(ReadError::Io(_, error)) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,1 @@
+//! The hook programs: the guard and write confinement.
