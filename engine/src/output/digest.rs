@@ -9,44 +9,39 @@ use super::text::line_end;
 pub(super) const DIGEST_BYTES: usize = 3800;
 const GAP: &str = "…\n";
 const SUMMARIES: usize = 4;
-const SHAPE_LETTERS: usize = 64;
+/// The room for failures that differ only in their numbers. A doubtful line is kept just once.
+const REPEAT_BYTES: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Findings {
     /// The first failures of each rank.
     ranks: [Kept; 4],
     summaries: VecDeque<Line>,
-    /// The first letters of each doubtful line kept, so that a message logged over and over counts once.
-    shapes: Vec<Vec<u8>>,
 }
 
 #[derive(Default)]
 struct Kept {
     lines: Vec<Line>,
     bytes: usize,
+    by_wording: BTreeMap<u64, usize>,
 }
 
 impl Findings {
     pub fn failure(&mut self, window: &Window, at: usize, rank: Rank, before: usize, after: usize) {
-        if self.ranks[rank as usize].bytes > DIGEST_BYTES {
+        let kept = &mut self.ranks[rank as usize];
+        if kept.bytes > DIGEST_BYTES {
             return;
         }
-        if matches!(rank, Rank::Likely | Rank::Hint) {
-            let line = &window.text[at..line_end(&window.text, at)];
-            let shape: Vec<u8> =
-                line.iter().copied().filter(u8::is_ascii_alphabetic).take(SHAPE_LETTERS).collect();
-            if self.shapes.contains(&shape) {
-                return;
-            }
-            self.shapes.push(shape);
+        let spent = kept.by_wording.entry(wording(&window.text[at..line_end(&window.text, at)])).or_default();
+        if *spent > if matches!(rank, Rank::Likely | Rank::Hint) { 0 } else { REPEAT_BYTES } {
+            return;
         }
-        let kept = &mut self.ranks[rank as usize];
-        for line in window.failure(at, before, after) {
-            if kept.lines.iter().all(|other| other.start != line.start) {
-                kept.bytes += line.text.len() + 1;
-                kept.lines.push(line);
-            }
-        }
+        let mut lines = window.failure(at, before, after);
+        lines.retain(|line| kept.lines.iter().all(|other| other.start != line.start));
+        let bytes = 1 + lines.iter().map(|line| line.text.len()).sum::<usize>();
+        *spent += bytes;
+        kept.bytes += bytes;
+        kept.lines.extend(lines);
     }
 
     pub fn summary(&mut self, line: Line) {
@@ -72,6 +67,12 @@ impl Findings {
         }
         page.render()
     }
+}
+
+/// A hash of a line's letters, which is the same each time that a message is logged.
+fn wording(line: &[u8]) -> u64 {
+    let letters = line.iter().filter(|byte| byte.is_ascii_alphabetic());
+    letters.fold(0, |hash, &letter| hash.wrapping_mul(31).wrapping_add(letter.into()))
 }
 
 #[derive(Default)]

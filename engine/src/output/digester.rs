@@ -5,7 +5,7 @@ use regex_automata::Input;
 
 use super::digest::{DIGEST_BYTES, Findings};
 use super::excerpt::Window;
-use super::rules::{MATCHER, Meaning, RULES};
+use super::rules::{MATCHER, Meaning, RULES, may_hold_verdict};
 use super::tally::Tally;
 use super::text::{append_visible, line_end, line_start, visible};
 
@@ -51,11 +51,14 @@ impl Digester {
 
     pub fn finish(mut self) -> Reading {
         append_visible(&mut self.window.text, &self.block);
-        self.read_lines_before(self.window.text.len());
+        let whole = self.whole();
+        if whole.as_deref().is_none_or(may_hold_verdict) {
+            self.read_lines_before(self.window.text.len());
+        }
         Reading {
             no_test_ran: self.tally.no_test_ran(),
             could_not_start: self.tally.could_not_start(),
-            digest: self.whole().unwrap_or_else(|| self.findings.digest(&self.window.ending(ENDING_LINES))),
+            digest: whole.unwrap_or_else(|| self.findings.digest(&self.window.ending(ENDING_LINES))),
         }
     }
 

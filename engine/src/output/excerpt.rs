@@ -34,7 +34,7 @@ impl Window {
         let mut excerpt = vec![self.stretched(at)];
         let related = |&start: &usize| match self.meaning(start) {
             None | Some(Meaning::Failure(Rank::Likely | Rank::Hint, ..)) => true,
-            Some(meaning) => meaning == Meaning::MissingAsFailure,
+            Some(meaning) => matches!(meaning, Meaning::Missing | Meaning::MissingAsFailure),
         };
         let mut later = self.telling(self.starts_after(at).take_while(related));
         let mut bytes = 0;

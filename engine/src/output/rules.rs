@@ -64,7 +64,7 @@ pub(super) const RULES: &[(Meaning, &str)] = &[
     (Failure(Name, 0, 0), r"test .* \.\.\. FAILED| +(?:FAIL|TIMEOUT|SIG[A-Z]+) \[ *\d|error: could not compile"),
     // pytest
     (Ran, r"(?:=+ )?(?:\d+ \w+, )*\d+ (?:passed|failed|xfailed|xpassed|errors?)(?:, \d+ [a-z ]+)* in [\d.]+ ?s"),
-    (NoneRan, r"(?:=+ )?(?:no tests ran|\d+ (?:skipped|deselected|warnings?)(?:, \d+ \w+)*) in [\d.]+ ?s"),
+    (NoneRan, r"(?:=+ )?(?:no tests ran|=+ \d+ warnings?|\d+ (?:skipped|deselected)(?:, \d+ \w+)*) in [\d.]+ ?s"),
     (Missing, r"ERROR: (?:file or directory )?not found: |\S*pytest\S*: error: unrecognized arguments"),
     (Failure(Detail, 0, 1), r"___+ .*\w.* ___+$|_+ \S*[tT]est\S* _+$"),
     (Failure(Detail, 1, 9), r"(?:>   |    |\S+: in ).*\nE   "),
@@ -130,6 +130,29 @@ pub(super) const RULES: &[(Meaning, &str)] = &[
     (Failure(Likely, 2, 3), r" *(?:FAIL|FATAL|fatal|make\S*: \*\*\*)|.*(?:Segmentation fault|[aA]ssertion.* failed)"),
     (Failure(Hint, 1, 2), r".*\b(?i:error|fail(?:ed|ure)?|fatal|panic|exception)\b"),
 ];
+
+/// Every line that shows an empty run or a missing runner holds one of these, in some case. Short output
+/// with none of them is not worth the milliseconds that compiling the rules takes.
+const CUES: &[&str] = &[
+    "test",
+    "pass",
+    "skip",
+    "deselected",
+    "warning",
+    "coverage",
+    "no ",
+    "not",
+    "can't",
+    "error",
+    "missing",
+    "denied",
+    "bad option",
+];
+
+pub(super) fn may_hold_verdict(output: &str) -> bool {
+    let output = output.to_ascii_lowercase();
+    CUES.iter().any(|cue| output.contains(cue))
+}
 
 /// One automaton for all the rules, so that output is read once, in bulk, however short its lines are.
 pub(super) static MATCHER: LazyLock<Regex> = LazyLock::new(|| compile(RULES.iter().map(|rule| rule.1)));

@@ -167,6 +167,16 @@ fn the_first_of_many_failures_is_explained_and_the_summary_kept() {
 }
 
 #[test]
+fn panics_that_passing_tests_repeat_leave_room_for_the_real_failure() {
+    let caught: String =
+        (0..500).map(|n| format!("thread 'worker-{n}' panicked at src/pool.rs:3:1:\nstop\n")).collect();
+    assert_shows(
+        &read(&buried(&(caught + &fixture("cargo-fail")))).digest,
+        &["src/lib.rs:5:5", "wrong total"],
+    );
+}
+
+#[test]
 fn a_long_diff_does_not_hide_the_location() {
     let diff = "    -   \"key\": 1,\n".repeat(90);
     let output = buried(&format!("  ● compares\n\n{diff}      at Object.toEqual (a.test.js:9:3)\n"));
