@@ -51,3 +51,8 @@ fn the_policy_holds_for_agents_called_by_hand() {
 fn the_policy_holds_in_a_stage() {
     check(include_str!("data/guard.jsonl"), true);
 }
+
+#[test]
+fn the_policy_holds_for_keys_links_and_other_toolchains() {
+    check(include_str!("data/guard-more.jsonl"), false);
+}
