@@ -1,1 +1,64 @@
-fn main() {}
+//! The command line. It parses, calls the engine and prints.
+
+mod cli;
+mod commands;
+mod demo;
+mod print;
+mod view;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use foreman_config::Stage;
+use foreman_engine::{Error, Result};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use crate::cli::Cli;
+use crate::print::{Exit, Printer};
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    if std::env::var_os("FOREMAN_DEBUG").is_some() {
+        tracing_subscriber::fmt()
+            .with_writer(std::io::stderr)
+            .with_max_level(tracing_subscriber::filter::LevelFilter::DEBUG)
+            .init();
+    }
+    let printer = Printer { json: cli.json };
+    let exit = run(cli, printer).unwrap_or_else(|error| printer.error(&error));
+    ExitCode::from(exit as u8)
+}
+
+fn run(cli: Cli, printer: Printer) -> Result<Exit> {
+    // Claude Code starts the server in a stage. It guards each of its tools itself.
+    if !matches!(cli.command, cli::Command::Mcp)
+        && let Some(stage) = Stage::from_env()?
+    {
+        let arguments: Vec<_> =
+            std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into()).collect();
+        foreman_hooks::Guard::for_stage(&stage).foreman_args(&arguments)?;
+    }
+    let cannot_start = |error: std::io::Error| Error::Failed(format!("cannot start: {error}"));
+    let cwd = std::env::current_dir().map_err(cannot_start)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(cannot_start)?;
+    let exit = runtime.block_on(async {
+        let cancel = cancel_on_signal().map_err(cannot_start)?;
+        commands::run(cli.command, &commands::Context { cwd, printer, cancel }).await
+    });
+    // A pending read of stdin would keep an orderly shutdown waiting.
+    runtime.shutdown_background();
+    exit
+}
+
+fn cancel_on_signal() -> std::io::Result<CancellationToken> {
+    let cancel = CancellationToken::new();
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+        let (mut signals, cancel) = (signal(kind)?, cancel.clone());
+        tokio::spawn(async move {
+            signals.recv().await;
+            cancel.cancel();
+        });
+    }
+    Ok(cancel)
+}

@@ -26,6 +26,7 @@ pub use pack::Pack;
 pub use problem::{ConfigError, Problem};
 pub use project::Project;
 pub use roles::*;
+pub use source::parse_jsonc;
 pub use stage::{STAGE_VARIABLE, Stage, StageError};
 pub use traits::Traits;
 pub use values::*;

@@ -13,7 +13,7 @@ use crate::values::{Glob, InnerPath, Minutes, Name, OneOrMore, SessionModel, Tex
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Config {
-    #[serde(rename = "$schema", skip_serializing)]
+    #[serde(rename = "$schema")]
     schema: Option<String>,
     pub version: Whole<1, 1>,
     pub project: ProjectInfo,

@@ -24,6 +24,12 @@ const COMMENTS_AND_TRAILING_COMMAS: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+/// Reads JSON as the config is read: with comments and trailing commas. An empty text is `null`.
+pub fn parse_jsonc(text: &str) -> Result<Value, String> {
+    let source = Source::new(Path::new(""), Some(text.into()));
+    source.tree().map(|tree| tree.map_or(Value::Null, Value::from)).map_err(|error| error.to_string())
+}
+
 pub(crate) struct Source {
     pub file: PathBuf,
     pub text: String,

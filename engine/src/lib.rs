@@ -1,3 +1,65 @@
-//! The engine.
+//! Foreman's engine: everything that decides, runs and records. Front ends only parse and print.
 
+pub mod agent;
+pub mod checks;
+pub mod decision;
+mod error;
+mod files;
+mod front_matter;
+pub mod gate;
+mod git;
 pub mod output;
+pub mod pipeline;
+mod process;
+mod programs;
+mod ship;
+pub mod store;
+pub mod story;
+mod worktree;
+
+use std::path::Path;
+
+use foreman_config::Project;
+use foreman_config::paths::CONFIG_FILE;
+
+pub use error::{Error, Result};
+pub use process::run_attached;
+
+/// The project that holds `cwd`, which must be a git checkout.
+pub fn open_project(cwd: &Path) -> Result<Project> {
+    let project = Project::find(cwd)?;
+    if !project.root.join(".git").exists() {
+        return Err(Error::Usage(format!(
+            "{} is not in a git repository; run this inside your project",
+            cwd.display()
+        )));
+    }
+    // Skipping it in silence would switch its checks off.
+    let mut below_root = cwd.ancestors().take_while(|folder| *folder != project.root);
+    match below_root.find(|folder| folder.join(CONFIG_FILE).exists()) {
+        Some(folder) if !project.root.join(CONFIG_FILE).exists() => Err(Error::Usage(format!(
+            "{CONFIG_FILE} is in {}, but belongs at the top of the repository; move it to {}",
+            folder.display(),
+            project.root.display()
+        ))),
+        _ => Ok(project),
+    }
+}
+
+/// The project and its store, for a command that needs nothing else. In a stage, those of the main
+/// checkout, and only to read.
+pub fn open_records(cwd: &Path) -> Result<(Project, store::Store)> {
+    match foreman_config::Stage::from_env()? {
+        Some(stage) => {
+            let store = store::Store::open_read_only(&stage.state_dir)?;
+            Ok((
+                Project { root: stage.main_checkout, state_dir: stage.state_dir, config: stage.config },
+                store,
+            ))
+        }
+        None => {
+            let project = open_project(cwd)?;
+            store::Store::open(&project.state_dir).map(|store| (project, store))
+        }
+    }
+}

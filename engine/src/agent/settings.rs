@@ -1,0 +1,96 @@
+//! What a stage's Claude Code is allowed, and the settings that nothing in the project can override.
+
+use std::path::Path;
+
+use foreman_config::{RoleKind, Stage};
+use serde_json::{Value, json};
+
+use super::Claude;
+use crate::process::Env;
+
+const PINNED_VARIABLES: [(&str, &str); 6] = [
+    // Otherwise an `@path` in a story would paste that file in, past the guard.
+    ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
+    ("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"),
+    ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"),
+    // These two switch hooks off, and the third litters the worktree.
+    ("CLAUDE_CODE_SIMPLE", "0"),
+    ("CLAUDE_CODE_SAFE_MODE", "0"),
+    ("CLAUDE_CODE_SUBPROCESS_ENV_SCRUB", "0"),
+];
+
+/// Files that Claude Code lets no unattended agent write, whatever its permissions say.
+const PROTECTED_NAMES: [&str; 9] = [
+    ".claude",
+    ".git",
+    ".mcp.json",
+    ".cargo",
+    ".vscode",
+    ".idea",
+    ".husky",
+    ".npmrc",
+    ".pre-commit-config.yaml",
+];
+
+pub fn is_protected(path: &str) -> bool {
+    path.split('/').any(|name| PROTECTED_NAMES.contains(&name))
+}
+
+pub fn pin_variables(env: &mut Env, claude: &Claude, confine: &Path) {
+    PINNED_VARIABLES.iter().for_each(|(name, value)| env.set(name, value));
+    env.set("CLAUDE_CODE_SHELL_PREFIX", confine);
+    // The default of ten takes three minutes to report an outage.
+    env.set("CLAUDE_CODE_MAX_RETRIES", claude.setting("CLAUDE_CODE_MAX_RETRIES").unwrap_or("3".into()));
+}
+
+/// The content of the `--settings` file, which outranks the project's and the user's.
+pub fn for_stage(claude: &Claude, stage: &Stage, env: &Env, tools: &[String], temp: &Path) -> Value {
+    let mut variables = claude.carried_env.clone();
+    variables.extend(
+        env.assignments()
+            .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into())),
+    );
+
+    let edit = |folder: &Path| format!("Edit(/{}/**)", folder.display());
+    let shared_temp = Path::new("/tmp");
+    let keeps_records_there =
+        [&stage.main_checkout, &stage.state_dir, &stage.worktree].iter().any(|p| p.starts_with(shared_temp));
+    let also = stage
+        .config
+        .guards
+        .write_also
+        .iter()
+        .map(|folder| foreman_config::paths::resolve(&stage.main_checkout, folder));
+    let mut allow = vec![edit(temp)];
+    allow.extend((!keeps_records_there).then(|| edit(shared_temp)));
+    allow.extend(also.map(|folder| edit(&folder)));
+    // Bare, these would allow a write anywhere.
+    allow.extend(
+        tools.iter().filter(|tool| !matches!(tool.as_str(), "Write" | "Edit" | "NotebookEdit")).cloned(),
+    );
+    let deny = (!stage.worktree.starts_with(&stage.main_checkout)).then(|| edit(&stage.main_checkout));
+
+    let mut settings = claude.carried.clone();
+    settings.extend([
+        ("env".into(), variables.into()),
+        ("disableAllHooks".into(), false.into()),
+        ("enabledPlugins".into(), json!({"foreman@inline": true})),
+        ("permissions".into(), json!({"allow": allow, "deny": Vec::from_iter(deny)})),
+    ]);
+    if !stage.config.session.user_settings {
+        // The worktree lies under the home folder, so these would load as the project's own.
+        let above = stage.worktree.ancestors().skip(1).map(Path::display);
+        let personal =
+            above.flat_map(|folder| ["CLAUDE.md", "rules/**"].map(|name| format!("{folder}/.claude/{name}")));
+        settings.insert("claudeMdExcludes".into(), personal.collect());
+    }
+    settings.into()
+}
+
+/// For `--allowedTools`. Grep and Glob are dropped beside Bash unless they are named there.
+pub fn allowed_tools(kind: RoleKind) -> &'static str {
+    match kind {
+        RoleKind::Builder => "Bash,Read,Grep,Glob,mcp__plugin_foreman_foreman__*,Edit(./**)",
+        _ => "Bash,Read,Grep,Glob,mcp__plugin_foreman_foreman__*",
+    }
+}

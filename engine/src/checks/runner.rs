@@ -1,0 +1,228 @@
+//! Choosing, running, recording and reusing a project's checks in one checkout.
+
+use std::path::{Path, PathBuf};
+
+use foreman_config::{Check, Config, PathMatcher};
+use futures_util::future::join_all;
+use tokio_util::sync::CancellationToken;
+
+use super::{CheckResult, Shell};
+use crate::error::Result;
+use crate::files::Lock;
+use crate::git::{self, Scan};
+use crate::store::Store;
+
+const NO_RECORD: &str = "no result is recorded for this tree";
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Selection<'a> {
+    Always,
+    /// Also the checks whose globs match a change since the branch left this revision.
+    ChangedSince(&'a str),
+    All,
+    /// Those with these commands.
+    Only(&'a [String]),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Mode {
+    Fresh,
+    /// Each check's `quick` command where it has one. Never recorded.
+    Quick,
+    /// A recorded pass stands in for a run.
+    Reuse,
+    /// Only what is recorded, pass or fail. Nothing runs.
+    Recorded,
+}
+
+pub struct Runner<'a> {
+    pub shell: &'a Shell,
+    pub config: &'a Config,
+    pub state_dir: &'a Path,
+    pub store: &'a Store,
+    /// False in an agent's own shell, where the results could be made up.
+    pub records: bool,
+    /// Whether a check that rewrites tracked files fails for it.
+    pub judges_rewrites: bool,
+    pub cancel: &'a CancellationToken,
+    pub progress: &'a (dyn Fn(&str) + Sync),
+}
+
+pub struct Ran {
+    pub results: Vec<CheckResult>,
+    /// Files that the run left behind and git does not ignore.
+    pub litter: Vec<PathBuf>,
+}
+
+/// A check that was chosen, and the key of its record for the tree as it stands.
+struct Chosen<'a> {
+    check: &'a Check,
+    key: String,
+    result: Option<CheckResult>,
+}
+
+impl Runner<'_> {
+    pub async fn run(&self, selection: Selection<'_>, mode: Mode) -> Result<Ran> {
+        if self.config.checks.is_empty() {
+            return Ok(Ran { results: Vec::new(), litter: Vec::new() });
+        }
+        let waiting = || (self.progress)("waiting for another run of the checks in this checkout");
+        let turn = [self.shell.git.git_dir()];
+        let _turn = if mode == Mode::Recorded {
+            None
+        } else {
+            Some(Lock::take_any(&turn, self.cancel, waiting).await?)
+        };
+        let (mut before, mut chosen) = self.choose(selection, mode).await?;
+        let mut litter = Vec::new();
+        if chosen.iter().any(|chosen| chosen.result.is_none()) {
+            let mut waited = false;
+            let _place = if mode == Mode::Quick { None } else { Some(self.take_place(&mut waited).await?) };
+            if waited {
+                (before, chosen) = self.choose(selection, mode).await?;
+            }
+            self.run_missing(&mut chosen, mode, &before).await?;
+            let after = self.scan().await?;
+            litter = after.created_since(&before);
+            if self.records && mode != Mode::Quick {
+                let results =
+                    chosen.iter().filter_map(|chosen| Some((chosen.key.as_str(), chosen.result.as_ref()?)));
+                let fresh: Vec<_> = results.filter(|(_, result)| !result.reused).collect();
+                self.store.record_checks(&fresh, after == before)?;
+            }
+        }
+        let named = |chosen: Chosen| {
+            Some(CheckResult { name: chosen.check.name.as_deref().map(String::from), ..chosen.result? })
+        };
+        Ok(Ran { results: chosen.into_iter().filter_map(named).collect(), litter })
+    }
+
+    async fn scan(&self) -> Result<Scan> {
+        Scan::of(&self.shell.git, &self.env_files()).await
+    }
+
+    fn env_files(&self) -> Vec<PathBuf> {
+        self.config.env_file.iter().map(|file| PathBuf::from(&**file)).collect()
+    }
+
+    async fn choose(&self, selection: Selection<'_>, mode: Mode) -> Result<(Scan, Vec<Chosen<'_>>)> {
+        let checks = &self.config.checks;
+        let staged = async {
+            match selection {
+                Selection::ChangedSince(base) if !checks.iter().all(Check::runs_always) => {
+                    let diff = [
+                        "diff-index",
+                        "--cached",
+                        "--name-only",
+                        "--no-renames",
+                        "-z",
+                        "--merge-base",
+                        base,
+                        "--",
+                    ];
+                    self.shell.git.call(&diff).paths().await
+                }
+                _ => Ok(Vec::new()),
+            }
+        };
+        let (staged, scan) = tokio::join!(staged, self.scan());
+        let (staged, scan) = (staged?, scan?);
+        let applies = |check: &&Check| match selection {
+            Selection::Only(commands) => commands.contains(&check.run.0),
+            Selection::Always => check.runs_always(),
+            Selection::All => true,
+            Selection::ChangedSince(_) => {
+                check.runs_always() || {
+                    let when = PathMatcher::new(&check.when);
+                    let staged = staged.iter().flat_map(|path| scan.inside(path).chain([path.as_path()]));
+                    scan.unstaged().chain(staged).any(|path| when.matches(path))
+                }
+            }
+        };
+
+        let mut whole_tree = None;
+        let mut chosen = Vec::new();
+        for check in checks.iter().filter(applies) {
+            let content = if check.inputs.is_empty() {
+                *whole_tree.get_or_insert_with(|| scan.fingerprint(|_| true))
+            } else {
+                let (inputs, env_files) = (PathMatcher::new(&check.inputs), self.env_files());
+                scan.fingerprint(|path| inputs.matches(path) || env_files.iter().any(|file| file == path))
+            };
+            let key = blake3::Hasher::new()
+                .update(content.as_bytes())
+                .update(check.run.as_bytes())
+                .finalize()
+                .to_string();
+            let record = if matches!(mode, Mode::Reuse | Mode::Recorded) {
+                self.store.check_result(&key)?
+            } else {
+                None
+            };
+            let result = match record {
+                Some((result, reusable)) if reusable || mode == Mode::Recorded => {
+                    Some(CheckResult { reused: true, ..result })
+                }
+                None if mode == Mode::Recorded => {
+                    Some(CheckResult { digest: NO_RECORD.into(), ..CheckResult::not_run(&check.run) })
+                }
+                _ => None,
+            };
+            chosen.push(Chosen { check, key, result });
+        }
+        Ok((scan, chosen))
+    }
+
+    /// One of `checkRuns.maxParallel` places, shared by all of the project's checkouts.
+    async fn take_place(&self, waited: &mut bool) -> Result<Lock> {
+        let half_the_cores =
+            || std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2) as u32);
+        let places = self.config.check_runs.max_parallel.map_or_else(half_the_cores, |most| most.0);
+        let places = (1..=places).map(|place| self.state_dir.join(format!("locks/checks-{place}")));
+        // A confined process cannot create a lock file. The first has been there since the base was checked.
+        let places: Vec<_> = places
+            .enumerate()
+            .filter(|(n, path)| self.records || *n == 0 || path.exists())
+            .map(|(_, path)| path)
+            .collect();
+        Lock::take_any(&places, self.cancel, || {
+            *waited = true;
+            (self.progress)("waiting for checks in another worktree (checkRuns.maxParallel)");
+        })
+        .await
+    }
+
+    /// Runs the checks that have no result yet.
+    async fn run_missing(&self, chosen: &mut [Chosen<'_>], mode: Mode, before: &Scan) -> Result<()> {
+        let mut latest = None;
+        for neighbours in chosen.chunk_by_mut(|a, b| a.check.parallel && b.check.parallel) {
+            let mut batch: Vec<_> = neighbours.iter_mut().filter(|chosen| chosen.result.is_none()).collect();
+            let runs = batch.iter().map(|Chosen { check, .. }| {
+                let command = check.quick.as_ref().filter(|_| mode == Mode::Quick).unwrap_or(&check.run);
+                (self.progress)(command);
+                self.shell.run(command, check.minutes.unwrap_or(Check::DEFAULT_MINUTES), self.cancel)
+            });
+            let mut results =
+                join_all(runs.collect::<Vec<_>>()).await.into_iter().collect::<Result<Vec<_>>>()?;
+            if self.judges_rewrites && !results.is_empty() {
+                let now = Scan::of_tracked(&self.shell.git).await?;
+                let rewritten = git::names(&now.rewritten_since(latest.as_ref().unwrap_or(before)));
+                if !rewritten.is_empty() {
+                    let who = if results.len() > 1 {
+                        "This check, or one that ran beside it,"
+                    } else {
+                        "This check"
+                    };
+                    let why = format!(
+                        "{who} rewrote tracked files: {}. Commit them as it wants them.",
+                        rewritten.join(", ")
+                    );
+                    results.iter_mut().for_each(|result| result.fail(&why));
+                }
+                latest = Some(now);
+            }
+            batch.iter_mut().zip(results).for_each(|(chosen, result)| chosen.result = Some(result));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! The engine's errors. Each says what went wrong and, where there is one, the fix.
+
+use std::io;
+use std::path::Path;
+
+use foreman_config::text::ReadError;
+use foreman_config::{ConfigError, StageError};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The command, the config or the machine's set-up is wrong, and the user can put it right.
+    #[error("{0}")]
+    Usage(String),
+    /// Another Foreman has what this one needs.
+    #[error("{0}")]
+    Busy(String),
+    #[error("{0}")]
+    Failed(String),
+    /// The work was cut short, and can go on later from where it was.
+    #[error("{0}")]
+    Stopped(String),
+}
+
+impl Error {
+    pub(crate) fn cancelled() -> Self {
+        Self::Stopped("stopped on request".into())
+    }
+}
+
+macro_rules! usage_errors {
+    ($($source:ty),*) => {$(
+        impl From<$source> for Error {
+            fn from(error: $source) -> Self {
+                Self::Usage(error.to_string())
+            }
+        }
+    )*};
+}
+usage_errors!(ConfigError, ReadError, StageError, foreman_hooks::Denial);
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Failed(format!("cannot use the database in Foreman's state folder: {error}"))
+    }
+}
+
+pub(crate) trait IoContext<T> {
+    /// Names what was being done, as in "cannot `doing` `path`".
+    fn while_trying(self, doing: &str, path: &Path) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn while_trying(self, doing: &str, path: &Path) -> Result<T> {
+        self.map_err(|error| Error::Failed(format!("cannot {doing} {}: {error}", path.display())))
+    }
+}

@@ -1,0 +1,79 @@
+//! Faults in a commit that need no check to run.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::Gate;
+use crate::agent::answers::Finding;
+use crate::error::Result;
+use crate::git::{self, as_path, nul_separated, records};
+
+impl Gate<'_> {
+    pub(super) async fn faults_in_commit(&self) -> Result<Vec<Finding>> {
+        let (markers, ignored) = tokio::try_join!(self.files_with_new_markers(), self.ignored_named_files())?;
+        let faults = [
+            (
+                markers,
+                "no conflict markers",
+                "These files hold conflict markers.",
+                "Resolve each conflict and remove its markers.",
+            ),
+            (
+                ignored,
+                "every file of the story must be in its commit",
+                "Git ignores these files, so they are here but would not ship.",
+                "Move them, or change the ignore rule. If one is only build output, leave it out of `files` and say so in `disputes`.",
+            ),
+        ];
+        let found = faults.into_iter().filter(|(files, ..)| !files.is_empty());
+        Ok(found
+            .map(|(files, rule, observed, fix)| {
+                Finding::blocker(rule, &git::names(&files).join(", "), observed, fix)
+            })
+            .collect())
+    }
+
+    /// `=======` alone is left out, as it also underlines headings.
+    async fn files_with_new_markers(&self) -> Result<Vec<PathBuf>> {
+        let (base, head) = (&self.state.base, &self.state.head);
+        let count_differs =
+            ["diff-tree", "-r", "-z", "--name-only", "-M", "--pickaxe-regex", "-S^(<{7}|>{7}) ", base, head];
+        let mut files = self.worktree.git.call(&count_differs).paths().await?;
+        let is_marker = |line: &[u8]| line.starts_with(b"<<<<<<< ") || line.starts_with(b">>>>>>> ");
+        files.retain(|file| {
+            std::fs::read(self.worktree.dir().join(file))
+                .is_ok_and(|text| text.split(|b| *b == b'\n').any(is_marker))
+        });
+        Ok(files)
+    }
+
+    async fn ignored_named_files(&self) -> Result<Vec<PathBuf>> {
+        let Some(round) = self.state.rounds.last() else { return Ok(Vec::new()) };
+        let builds = || self.state.rounds.iter().flat_map(|round| &round.build);
+        let is_disputed = |file: &&String| {
+            builds()
+                .flat_map(|build| &build.disputes)
+                .any(|dispute| dispute.finding.contains(*file) || dispute.reason.contains(*file))
+        };
+        let planned = self.state.plan.iter().flat_map(|plan| &plan.files).filter(|file| !is_disputed(file));
+        let named = round
+            .build
+            .iter()
+            .flat_map(|build| &build.files)
+            .chain(planned)
+            .filter(|file| !round.files.contains(file));
+        let is_here = |file: &PathBuf| {
+            file.components().all(|part| matches!(part, Component::Normal(_)))
+                && self.worktree.dir().join(file).is_file()
+        };
+        let mut named: Vec<_> = named.map(|file| Path::new(file).to_owned()).filter(is_here).collect();
+        named.sort();
+        named.dedup();
+        let named = nul_separated(self.worktree.without_provided(&named));
+        if named.is_empty() {
+            return Ok(Vec::new());
+        }
+        let ignored =
+            self.worktree.git.call(&["check-ignore", "-z", "--stdin"]).stdin(&named).output().await?;
+        Ok(records(&ignored.stdout).map(as_path).collect())
+    }
+}

@@ -1,0 +1,196 @@
+//! Git, by running the user's own `git`, so that their config, filters and signing all apply.
+
+mod base;
+mod scan;
+mod status;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::error::{Error, Result};
+use crate::process::{Command, Env, Kind, Launch, Output, Scope};
+
+pub use scan::Scan;
+pub use status::Status;
+
+/// Set when Foreman is started from a git hook. They would point every command at that repository.
+pub const REPOSITORY_VARIABLES: [&str; 6] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"];
+
+pub const TIME_LIMIT: Duration = Duration::from_secs(20 * 60);
+
+/// Foreman's own bookkeeping runs none of the user's hooks and starts no background work.
+const BOOKKEEPING: [&str; 6] =
+    ["-c", "core.hooksPath=/dev/null", "-c", "maintenance.auto=false", "-c", "core.fsmonitor=false"];
+
+/// One checkout.
+#[derive(Debug, Clone)]
+pub struct Git {
+    pub dir: PathBuf,
+    scope: Scope,
+}
+
+pub struct Call<'a> {
+    git: &'a Git,
+    command: Command,
+    name: String,
+    kind: Kind,
+    stdin: &'a [u8],
+}
+
+impl Git {
+    pub fn new(dir: &Path) -> Self {
+        Self::in_scope(dir, Scope::default())
+    }
+
+    pub fn in_scope(dir: &Path, scope: Scope) -> Self {
+        Self { dir: dir.into(), scope }
+    }
+
+    pub fn call<'a>(&'a self, args: &[&str]) -> Call<'a> {
+        self.call_with(&BOOKKEEPING, args)
+    }
+
+    /// As the user would run it, hooks and all.
+    pub fn call_as_user<'a>(&'a self, args: &[&str]) -> Call<'a> {
+        self.call_with(&[], args)
+    }
+
+    fn call_with<'a>(&'a self, options: &[&str], args: &[&str]) -> Call<'a> {
+        let mut command = Command::new("git");
+        command.current_dir(&self.dir).args(options).args(args).env("GIT_TERMINAL_PROMPT", "0");
+        let mut env = Env::default().without_secrets();
+        REPOSITORY_VARIABLES.iter().for_each(|name| env.unset(name));
+        env.apply(&mut command);
+        let name =
+            args.iter().find(|arg| !arg.starts_with('-') && !arg.contains('=')).unwrap_or(&"").to_string();
+        Call { git: self, command, name, kind: Kind::Tool, stdin: &[] }
+    }
+
+    pub async fn run(&self, args: &[&str]) -> Result<String> {
+        self.call(args).text().await
+    }
+
+    /// What a query prints, or `None` when its answer is "there is none".
+    pub async fn ask(&self, args: &[&str]) -> Result<Option<String>> {
+        let output = self.call(args).output().await?;
+        Ok(output.succeeded().then(|| as_text(&output.stdout)))
+    }
+
+    pub async fn commit_of(&self, revision: &str) -> Result<Option<String>> {
+        self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
+            .await
+    }
+
+    pub async fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
+        Ok(self.ask(&["merge-base", "--is-ancestor", older, newer]).await?.is_some())
+    }
+
+    /// The files that differ between two commits. A renamed file counts under both names.
+    pub async fn changed_between(&self, from: &str, to: &str) -> Result<Vec<PathBuf>> {
+        self.call(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]).paths().await
+    }
+
+    /// A commit that no branch points at yet.
+    pub async fn commit_tree(
+        &self,
+        tree: &str,
+        parents: &[&str],
+        message: &str,
+        sign: bool,
+    ) -> Result<String> {
+        let mut args = vec!["commit-tree", if sign { "-S" } else { "--no-gpg-sign" }, tree];
+        args.extend(parents.iter().flat_map(|parent| ["-p", parent]));
+        let call = self.call(&args).stdin(message.as_bytes());
+        if sign { call.may_prompt() } else { call }.text().await
+    }
+
+    /// The checkout that has `branch` checked out, if any does.
+    pub async fn checkout_of(&self, branch: &str) -> Result<Option<PathBuf>> {
+        let found =
+            self.run(&["for-each-ref", "--format=%(worktreepath)", &format!("refs/heads/{branch}")]).await?;
+        Ok(found.lines().next().filter(|path| !path.is_empty()).map(PathBuf::from))
+    }
+
+    /// This checkout's own git folder, which for a worktree lies inside the main one.
+    pub fn git_dir(&self) -> PathBuf {
+        let dot_git = self.dir.join(".git");
+        match std::fs::read_to_string(&dot_git) {
+            Ok(pointer) => {
+                self.dir.join(pointer.trim_start_matches("gitdir: ").trim_end_matches(['\r', '\n']))
+            }
+            Err(_) => dot_git,
+        }
+    }
+}
+
+impl<'a> Call<'a> {
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn stdin(self, stdin: &'a [u8]) -> Self {
+        Self { stdin, ..self }
+    }
+
+    pub fn may_prompt(self) -> Self {
+        Self { kind: Kind::Prompting, ..self }
+    }
+
+    /// A git command is never cancelled: each is short, and half of one would leave a mess.
+    pub async fn output(self) -> Result<Output> {
+        let Self { git, command, kind, stdin, .. } = self;
+        let cancel = &CancellationToken::new();
+        let launch = Launch { command, kind, stdin, limit: TIME_LIMIT, scope: &git.scope, cancel };
+        let dir = git.dir.display();
+        launch
+            .capture()
+            .await
+            .map_err(|error| Error::Usage(format!("cannot run git in {dir}: {error}; is it installed?")))
+    }
+
+    pub async fn bytes(self) -> Result<Vec<u8>> {
+        let (name, dir) = (self.name.clone(), self.git.dir.display().to_string());
+        let output = self.output().await?;
+        if output.succeeded() {
+            return Ok(output.stdout);
+        }
+        Err(Error::Failed(format!("git {name} failed in {dir}: {}", output.stderr)))
+    }
+
+    pub async fn text(self) -> Result<String> {
+        Ok(as_text(&self.bytes().await?))
+    }
+
+    /// The output of a command that was given `-z`.
+    pub async fn paths(self) -> Result<Vec<PathBuf>> {
+        Ok(records(&self.bytes().await?).map(as_path).collect())
+    }
+}
+
+fn as_text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_end_matches('\n').into()
+}
+
+pub fn records(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split(|byte| *byte == 0).filter(|record| !record.is_empty())
+}
+
+pub fn as_path(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}
+
+/// Paths as git's `-z --stdin` reads them.
+pub fn nul_separated(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<u8> {
+    paths.into_iter().flat_map(|path| [path.as_ref().as_os_str().as_bytes(), b"\0"].concat()).collect()
+}
+
+/// Paths as events and briefs hold them.
+pub fn names(paths: &[PathBuf]) -> Vec<String> {
+    paths.iter().map(|path| path.to_string_lossy().into()).collect()
+}

@@ -1,0 +1,56 @@
+//! A story's way from its file to a commit.
+//!
+//! Events fold into a [`State`], [`next`] maps that to a [`Step`], and the driver carries the step
+//! out and records what happened.
+
+mod brief;
+mod driver;
+mod event;
+mod next;
+mod pick_up;
+mod round;
+mod setup;
+mod stages;
+mod state;
+mod steps;
+mod summary;
+
+use std::path::{Path, PathBuf};
+
+use foreman_config::Stage;
+
+use crate::error::Result;
+use crate::store::Store;
+use crate::worktree::Worktree;
+
+pub use driver::Progress;
+pub use event::{Ending, Event, Raised};
+pub use next::{Step, next};
+pub use pick_up::{Order, build, read_findings};
+pub use round::{Judgement, Round};
+pub use setup::Setup;
+pub use state::{StageRecord, State};
+pub use summary::{Outcome, Summary};
+
+impl State {
+    pub fn load(store: &Store, story: &str) -> Result<Self> {
+        Ok(Self::fold(store.events(story)?.iter().map(|logged| &logged.event)))
+    }
+
+    /// The folder for this story's logs.
+    pub(crate) fn logs(&self, state_dir: &Path) -> PathBuf {
+        state_dir.join("logs").join(crate::story::slug(&self.setup.story.id))
+    }
+
+    pub(crate) fn stage(&self, role: &str, worktree: &Worktree, state_dir: &Path) -> Stage {
+        Stage {
+            story: self.setup.story.id.clone(),
+            role: role.into(),
+            worktree: worktree.dir().into(),
+            main_checkout: worktree.main.dir.clone(),
+            state_dir: state_dir.into(),
+            base_commit: self.base.clone(),
+            config: self.setup.config.clone(),
+        }
+    }
+}

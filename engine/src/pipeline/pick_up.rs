@@ -1,0 +1,272 @@
+//! Starting a story, or picking it up where it was left.
+
+use std::path::Path;
+
+use foreman_config::paths::UserDirs;
+use foreman_config::text::read_text;
+use foreman_config::{Project, ShipStep};
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use super::driver::{Driver, Journal, Watch};
+use super::{Event, Outcome, Progress, Setup, State, Step, Summary, next};
+use crate::agent::answers::Finding;
+use crate::agent::{self, Claude, Crew};
+use crate::decision::{self, Cause};
+use crate::error::{Error, Result};
+use crate::files::Lock;
+use crate::git::Git;
+use crate::store::Store;
+use crate::story::{self, Backlog, Status, Story};
+use crate::worktree::{Slot, Worktree};
+
+pub(super) const ONLY_LOCAL_SHIPPING: &str =
+    "this version runs only the `merge` step of ship.steps, so the story stays on its branch for you to push";
+
+/// What `foreman build` was asked for.
+pub struct Order<'a> {
+    /// An id, a file or a sentence.
+    pub story: &'a str,
+    /// Start with a fix round on these findings.
+    pub fix: Option<Vec<Finding>>,
+    /// Read the story, config and traits again, though the story has started.
+    pub reload: bool,
+}
+
+/// Reads a list of findings, or any object that has one under `findings`.
+pub fn read_findings(file: &Path) -> Result<Vec<Finding>> {
+    let wrong = |cause: String| {
+        let shape =
+            r#"[{"severity": "major", "rule": "", "where": "file:line", "observed": "…", "fix": ""}]"#;
+        Error::Usage(format!("{}: {cause}; findings look like {shape}", file.display()))
+    };
+    let mut json = foreman_config::parse_jsonc(&read_text(file)?).map_err(wrong)?;
+    let mut list = json.get_mut("findings").map(Value::take).unwrap_or(json);
+    for finding in list.as_array_mut().into_iter().flatten() {
+        if let Some(Value::String(severity)) = finding.get_mut("severity") {
+            *severity = severity.trim().to_lowercase();
+        }
+    }
+    let findings: Vec<Finding> = serde_json::from_value(list).map_err(|error| wrong(error.to_string()))?;
+    if findings.is_empty() { Err(wrong("it holds no finding".into())) } else { Ok(findings) }
+}
+
+/// Takes one story as far as it can go.
+pub async fn build(
+    cwd: &Path,
+    order: Order<'_>,
+    cancel: &CancellationToken,
+    watch: Watch<'_>,
+) -> Result<Summary> {
+    let project = &crate::open_project(cwd)?;
+    let user =
+        &UserDirs::from_env().ok_or_else(|| Error::Usage("cannot find your home folder; set HOME".into()))?;
+    let store = &Store::open(&project.state_dir)?;
+    let backlog = Backlog::read(project, store)?;
+    let story = match backlog.find(project, cwd, order.story) {
+        Ok(story) => story,
+        // A story given as a sentence, or one whose file the checked-out branch lacks.
+        Err(error) => {
+            Some(State::load(store, order.story)?).filter(State::has_started).ok_or(error)?.setup.story
+        }
+    };
+    let id = story.id.clone();
+    let lock = project.state_dir.join(format!("locks/story-{}", story::slug(&id)));
+    let _owner =
+        Lock::try_take(&lock)?.ok_or_else(|| Error::Busy(format!("another Foreman is building {id}")))?;
+    let journal = &Journal::open(store, &id, watch)?;
+    if let Some(summary) = refuse(&journal.state(), &story, &backlog, &order)? {
+        return Ok(summary);
+    }
+
+    let stopped_for = match (PickUp { project, user, journal, cancel }).run(story, order).await {
+        Ok(()) => None,
+        Err(Error::Stopped(reason)) if journal.state().has_started() => Some(reason),
+        Err(error) => return Err(error),
+    };
+    let decision =
+        decision::list(store)?.into_iter().find(|decision| decision.story.eq_ignore_ascii_case(&id));
+    Ok(journal.state().summary(decision, stopped_for))
+}
+
+/// Why the story is not to be started, if it is not.
+fn refuse(state: &State, story: &Story, backlog: &Backlog, order: &Order) -> Result<Option<Summary>> {
+    let id = &story.id;
+    if state.is_shipped && order.fix.is_some() {
+        return Err(Error::Usage(format!(
+            "{id} is on the base already; write a new story for these findings"
+        )));
+    }
+    match story.status {
+        Status::Retired if !state.is_shipped => {
+            return Err(Error::Usage(format!("{id} is retired; set its status to todo to build it")));
+        }
+        Status::Done if !state.has_started() => {
+            return Err(Error::Usage(format!("{id} is done already; set its status to todo to build it")));
+        }
+        _ => {}
+    }
+    let unmet = backlog.unmet(story);
+    Ok((!state.has_started() && !unmet.is_empty()).then(|| {
+        let reason = format!("It depends on {}, which must be done first.", unmet.join(", "));
+        Summary { story: id.clone(), outcome: Outcome::Blocked, ..state.summary(None, Some(reason)) }
+    }))
+}
+
+struct PickUp<'a> {
+    project: &'a Project,
+    user: &'a UserDirs,
+    journal: &'a Journal<'a>,
+    cancel: &'a CancellationToken,
+}
+
+/// How things stand outside the store as a story is picked up.
+struct Survey {
+    /// The setup that is in force from here on.
+    setup: Setup,
+    starts_anew: bool,
+    /// Whether the story, config or traits differ from those that the story has had.
+    has_changed: bool,
+    base_tip: String,
+    /// The tip of the story's branch, if someone else has committed there.
+    foreign_work: Option<String>,
+    warnings: Vec<String>,
+}
+
+impl PickUp<'_> {
+    async fn run(&self, story: Story, order: Order<'_>) -> Result<()> {
+        let Self { project, user, journal, cancel } = *self;
+        let state = &journal.state();
+        let key = story::slug(&story.id);
+        let (slot, _slot_lock) = Slot::claim(user, &project.root, &key, cancel).await?;
+        let was_held = slot.is_held_by(&key);
+        let survey = self.survey(state, story, &order, was_held).await?;
+        let has_news = survey.has_changed || order.fix.is_some() || survey.foreign_work.is_some();
+        let retries = state
+            .waiting
+            .as_ref()
+            .is_some_and(|question| has_news || may_retry(question.cause, survey.base_tip != state.base));
+        if (state.is_shipped || (state.waiting.is_some() && !retries)) && !was_held {
+            return Ok(());
+        }
+
+        let setup = &survey.setup;
+        let claude = Claude::find(user, &project.root)?;
+        let sign_in = claude.sign_in(&project.root, cancel).await?;
+        let crew = Crew::assemble(claude, user, &setup.config, &setup.agents)?;
+        if !state.has_started() {
+            journal.record(Event::Started { setup: setup.clone().into(), base: survey.base_tip.clone() })?;
+        } else if retries {
+            journal.record(Event::Withdrawn)?;
+        }
+        self.announce(&survey, &crew, &sign_in);
+
+        let worktree = Worktree::new(slot, &project.root, &setup.config);
+        if let Some(commit) = &survey.foreign_work {
+            adopt(journal, &worktree.main, commit, &survey.base_tip).await?;
+        }
+        let driver = Driver { journal, state_dir: &project.state_dir, worktree, crew, cancel };
+        driver.enter(&key, was_held).await?;
+        let result = catch_up_and_drive(&driver, state.has_started(), survey, order.fix).await;
+        let left = driver.leave().await;
+        if let Err(error) = &result {
+            journal.record(Event::Stopped {
+                reason: error.to_string(),
+                needs_fix: matches!(error, Error::Usage(_)),
+            })?;
+        }
+        result.and(left)
+    }
+
+    async fn survey(&self, state: &State, story: Story, order: &Order<'_>, was_held: bool) -> Result<Survey> {
+        let main = Git::new(&self.project.root);
+        let (mut fresh, warnings) = Setup::read(self.project, self.user, story)?;
+        if state.has_started() {
+            (fresh.base_branch, fresh.branch) = (state.setup.base_branch.clone(), state.setup.branch.clone());
+        } else {
+            fresh.base_branch = main.base_branch(&fresh.config).await?;
+        }
+        let starts_anew = order.reload || order.fix.is_some() || state.starts_anew();
+        let has_changed = state.has_started() && fresh.differs_from(&state.setup);
+        let setup = if starts_anew { fresh } else { state.setup.clone() };
+        let branch = format!("refs/heads/{}", setup.branch);
+        let (base_tip, branch_tip, ()) = tokio::try_join!(
+            main.base_tip(&setup.config, &setup.base_branch),
+            main.commit_of(&branch),
+            require_identity(&main)
+        )?;
+        let foreign_work = branch_tip.filter(|commit| !was_held && !state.known_commits.contains(commit));
+        Ok(Survey { setup, starts_anew, has_changed, base_tip, foreign_work, warnings })
+    }
+
+    fn announce(&self, survey: &Survey, crew: &Crew, sign_in: &str) {
+        let setup = &survey.setup;
+        let config = &setup.config;
+        let default = crew.claude.setting("ANTHROPIC_MODEL").or_else(|| crew.claude.setting("model"));
+        let models = config.roles.all().map(|role| {
+            let model = agent::model_for(role, config).or(default.as_deref());
+            (role.name, model.unwrap_or("Claude Code's default").to_owned())
+        });
+        let state = &State { setup: setup.clone(), ..self.journal.state() };
+        (self.journal.watch)(Progress::Starting { state, sign_in, models: &models.collect::<Vec<_>>() });
+        let notes = [
+            (
+                survey.has_changed && !survey.starts_anew,
+                "the story, config or traits have changed since this story started; add --reload to take that in",
+            ),
+            (config.checks.is_empty(), "the config has no checks, so the gate runs only the story's proofs"),
+            (config.ship.steps.iter().any(|step| *step != ShipStep::Merge), ONLY_LOCAL_SHIPPING),
+        ];
+        let notes = notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note);
+        survey
+            .warnings
+            .iter()
+            .map(String::as_str)
+            .chain(notes)
+            .for_each(|warning| (self.journal.watch)(Progress::Warning(warning)));
+    }
+}
+
+async fn catch_up_and_drive(
+    driver: &Driver<'_>,
+    resumes: bool,
+    survey: Survey,
+    fix: Option<Vec<Finding>>,
+) -> Result<()> {
+    let Survey { setup, starts_anew, has_changed, base_tip, .. } = survey;
+    let journal = driver.journal;
+    if resumes {
+        journal.record(Event::Resumed { setup: (starts_anew && has_changed).then(|| setup.into()) })?;
+    }
+    if let Some(findings) = fix {
+        journal.record(Event::FixRequested { findings })?;
+    }
+    // A build that is under judgement stays on its base until it ships.
+    let state = journal.state();
+    let may_move = (state.rounds.is_empty() || starts_anew) && state.ship_commit.is_none();
+    if base_tip != state.base && may_move && next(&state) != Step::Rest {
+        driver.merge_base(&state, &base_tip).await?;
+    }
+    driver.drive().await
+}
+
+/// Whether a waiting story goes on without an answer. More rounds or money need the owner's word.
+fn may_retry(cause: Cause, base_has_moved: bool) -> bool {
+    cause.is_free_to_retry()
+        || (base_has_moved && matches!(cause, Cause::Unbuildable | Cause::Protected | Cause::BuilderBlocked))
+}
+
+/// Takes commits that someone else put on the story's branch as work to build on and judge.
+async fn adopt(journal: &Journal<'_>, main: &Git, commit: &str, tip: &str) -> Result<()> {
+    let branch = journal.state().setup.branch;
+    let unrelated =
+        || Error::Usage(format!("the branch {branch} shares no history with the base; rename or delete it"));
+    let base = main.ask(&["merge-base", commit, tip]).await?.ok_or_else(unrelated)?;
+    if base == commit { Ok(()) } else { journal.record(Event::Adopted { commit: commit.into(), base }) }
+}
+
+/// Found out now, rather than after the builder has been paid.
+async fn require_identity(git: &Git) -> Result<()> {
+    let fix = "git has no name or email to commit with; set them with `git config --global user.name` and `user.email`";
+    git.ask(&["var", "GIT_COMMITTER_IDENT"]).await?.map(drop).ok_or_else(|| Error::Usage(fix.into()))
+}

@@ -1,0 +1,458 @@
+//! A story's state, folded from its events. Nothing here touches the world.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use foreman_config::{ARCHITECT, RoleKind, TESTER};
+
+use super::round::{GATE, Judgement, Round, did_not_report};
+use super::{Ending, Event, Raised, Setup};
+use crate::agent::Usage;
+use crate::agent::answers::{Criterion, Finding, Plan, ReplacedProof};
+use crate::checks::CheckResult;
+use crate::decision::{BUILD_ANYWAY, Cause, Question, SHELVE};
+
+/// The builds that a story gets when shipping sends it back.
+const BUILDS_AFTER_SEND_BACK: u32 = 2;
+
+#[derive(Debug, Clone, Default)]
+pub struct State {
+    pub setup: Setup,
+    /// The commit of the base that the story stands on. Empty until it has started.
+    pub base: String,
+    /// The story's latest commit, and what the next build is committed on, which leaves out parked work.
+    pub head: String,
+    pub parent: String,
+    /// Whether a builder has been in the worktree since the last commit.
+    pub has_loose_work: bool,
+    /// Every commit that Foreman has had the branch at.
+    pub known_commits: Vec<String>,
+
+    /// `None` until the base has been checked.
+    pub base_failures: Option<Vec<CheckResult>>,
+    pub builds_on_red: bool,
+    /// Files that the checks leave behind.
+    pub litter: Vec<String>,
+
+    pub plan: Option<Plan>,
+    pub skips_plan: bool,
+    /// Why each plan since the last good one was sent back, or that none came.
+    pub objections: Vec<Vec<String>>,
+    pub architect_silence: Option<String>,
+    pub protected_files_allowed: bool,
+    pub replaced_proofs: BTreeMap<u32, ReplacedProof>,
+
+    pub rounds: Vec<Round>,
+    /// A build that is called for from outside the rounds, with these findings.
+    pub requested_fix: Option<Vec<Raised>>,
+    /// The builds made before the present allowance began, and a cap that replaces that allowance.
+    pub builds_before: u32,
+    pub special_cap: Option<u32>,
+
+    /// The read-only phase that has run since the tree was last put back.
+    pub unchecked_phase: Option<RoleKind>,
+    /// The tracked files changed in each run of the present phase.
+    pub tampering: Vec<Vec<String>>,
+
+    pub sessions: HashMap<String, OpenSession>,
+    pub stages: Vec<StageRecord>,
+    pub cost_usd: f64,
+    /// What was spent before the present budget began.
+    pub cost_before: f64,
+    pub hit_budget: bool,
+
+    pub waiting: Option<Question>,
+    /// Whether a wait has ended since the story was last picked up.
+    pub wait_is_over: bool,
+    pub answers: Vec<String>,
+    pub ship_commit: Option<String>,
+    pub is_built: bool,
+    pub is_shipped: bool,
+}
+
+/// A conversation that the role's next stage continues.
+#[derive(Debug, Clone)]
+pub struct OpenSession {
+    pub id: String,
+    pub worktree: PathBuf,
+    pub cost_usd: f64,
+}
+
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct StageRecord {
+    pub role: String,
+    pub round: u32,
+    #[serde(flatten)]
+    pub usage: Usage,
+}
+
+impl State {
+    pub fn fold<'a>(events: impl IntoIterator<Item = &'a Event>) -> Self {
+        let mut state = Self::default();
+        events.into_iter().for_each(|event| state.apply(event));
+        state
+    }
+
+    pub fn has_started(&self) -> bool {
+        !self.base.is_empty()
+    }
+
+    /// Whether picking the story up reads its file, config and traits again. One that was merely
+    /// stopped goes on as it started.
+    pub fn starts_anew(&self) -> bool {
+        let no_agent_has_run = self.stages.is_empty() && self.sessions.is_empty();
+        no_agent_has_run || self.waiting.is_some() || self.wait_is_over || self.is_built
+    }
+
+    pub fn builds(&self) -> u32 {
+        self.rounds.len() as u32
+    }
+
+    pub fn build_cap(&self) -> u32 {
+        self.special_cap.unwrap_or(self.builds_before + self.setup.config.rounds.0)
+    }
+
+    /// The story's own criteria, else the architect's, each with the proof now in force.
+    pub fn criteria(&self) -> Vec<Criterion> {
+        let planned = self.plan.as_ref().map_or(&[][..], |plan| &plan.criteria);
+        let own = &self.setup.story.criteria;
+        let proof_of = |id| planned.iter().find(|criterion| criterion.id == id)?.proof.clone();
+        let criteria: Vec<_> = if own.is_empty() {
+            planned.iter().zip(1..).map(|(criterion, id)| Criterion { id, ..criterion.clone() }).collect()
+        } else {
+            own.iter()
+                .zip(1..)
+                .map(|(text, id)| Criterion { id, text: text.clone(), proof: proof_of(id) })
+                .collect()
+        };
+        let in_force = |criterion: Criterion| {
+            let proof =
+                self.replaced_proofs.get(&criterion.id).map(|new| new.proof.clone()).or(criterion.proof);
+            Criterion { proof: proof.filter(|proof| !proof.trim().is_empty()), ..criterion }
+        };
+        criteria.into_iter().map(in_force).collect()
+    }
+
+    /// The plan's builder, or the first where the plan names none that the config has.
+    pub fn builder(&self) -> &str {
+        let builders = &self.setup.config.roles.builders;
+        let planned = self.plan.as_ref().and_then(|plan| builders.get_key_value(&plan.builder));
+        planned.or(builders.first()).map_or("", |(name, _)| name)
+    }
+
+    /// Whether the plan or any build names this file, or a folder that holds it.
+    pub fn names(&self, file: &str) -> bool {
+        let built = self.rounds.iter().flat_map(|round| &round.build).flat_map(|build| &build.files);
+        let mut named = self.plan.iter().flat_map(|plan| &plan.files).chain(built);
+        named.any(|name| Path::new(file).starts_with(name))
+    }
+
+    /// What the next build must fix.
+    pub fn open_findings(&self) -> Vec<Raised> {
+        let mut open = self.rounds.last().map(Round::open_findings).unwrap_or_default();
+        open.extend(self.requested_fix.iter().flatten().cloned());
+        open
+    }
+
+    /// Whether the tester and every reviewer have passed the latest build.
+    pub fn is_approved(&self) -> bool {
+        let reviewers = self.setup.config.roles.reviewers.iter().map(|reviewer| reviewer.name.as_str());
+        self.rounds.last().is_some_and(|round| {
+            let passed = |role| {
+                round.judgements.get(role).is_some_and(|judged| !judged.findings.iter().any(Finding::stops))
+            };
+            reviewers.chain([TESTER]).all(passed)
+        })
+    }
+
+    fn kind_of(&self, role: &str) -> Option<RoleKind> {
+        self.setup.config.roles.get(role).map(|role| role.kind)
+    }
+
+    fn round(&mut self, change: impl FnOnce(&mut Round)) {
+        self.rounds.last_mut().map(change);
+    }
+
+    fn move_to(&mut self, commit: &str) {
+        (self.head, self.parent) = (commit.into(), commit.into());
+        self.known_commits.push(commit.into());
+        (self.ship_commit, self.is_built, self.has_loose_work) = (None, false, false);
+    }
+
+    pub fn apply(&mut self, event: &Event) {
+        match event {
+            Event::Started { setup, base } => {
+                (self.setup, self.base) = ((**setup).clone(), base.clone());
+                self.move_to(base);
+            }
+            Event::Resumed { setup } => {
+                (self.wait_is_over, self.is_built, self.has_loose_work) = (false, false, false);
+                setup.iter().for_each(|setup| self.reload(setup));
+            }
+            Event::FixRequested { findings } => {
+                self.skips_plan = self.plan.as_ref().is_none_or(|plan| !plan.buildable);
+                self.plan.take_if(|plan| !plan.buildable);
+                self.request_fix(
+                    findings.iter().map(|finding| Raised::by("owner", finding.clone())).collect(),
+                );
+            }
+            Event::Adopted { commit, base } => {
+                // Not the parent, so that hooks and gate see these commits as part of the next one.
+                (self.head, self.ship_commit) = (commit.clone(), None);
+                self.known_commits.push(commit.clone());
+                if *base != self.base {
+                    (self.base, self.parent) = (base.clone(), commit.clone());
+                }
+                self.round(Round::reopen);
+            }
+            Event::Parked { commit } => {
+                (self.head, self.has_loose_work) = (commit.clone(), false);
+                self.known_commits.push(commit.clone());
+            }
+            Event::BaseChecked { results, litter } => {
+                self.base_failures =
+                    Some(results.iter().filter(|result| !result.passed()).cloned().collect());
+                self.litter.clone_from(litter);
+            }
+            Event::BaseMerged { base, commit, conflicts, plan_is_stale } => {
+                self.merge_base(base, commit, conflicts, *plan_is_stale)
+            }
+            Event::StageStarted { role, session, worktree, .. } => {
+                self.unchecked_phase = self.kind_of(role).filter(|kind| *kind != RoleKind::Builder);
+                self.has_loose_work = self.unchecked_phase.is_none();
+                if self.sessions.get(role).is_none_or(|open| open.id != *session) {
+                    self.sessions.insert(
+                        role.clone(),
+                        OpenSession { id: session.clone(), worktree: worktree.clone(), cost_usd: 0.0 },
+                    );
+                }
+            }
+            Event::StageEnded { role, round, usage, ending, refused_writes } => {
+                self.cost_usd += usage.cost_usd;
+                self.stages.push(StageRecord { role: role.clone(), round: *round, usage: usage.clone() });
+                self.sessions.entry(role.clone()).and_modify(|open| open.cost_usd = usage.session_cost_usd);
+                self.end_stage(role, ending, refused_writes);
+            }
+            Event::TreeChecked { changed, .. } => self.check_tree(changed),
+            Event::Committed { commit, files } => {
+                self.move_to(commit);
+                self.round(|round| (round.commit, round.files) = (Some(commit.clone()), files.clone()));
+            }
+            Event::CommitRefused { reason } => {
+                let finding =
+                    Finding::blocker("the build must be committable", "", reason, "Put right what it names.");
+                self.round(|round| round.faults.push(Raised::by(GATE, finding)));
+            }
+            Event::GateRan { report } => {
+                if self.is_approved() && !report.passed() && report.failing_on_base.is_empty() {
+                    self.special_cap = Some(self.builds() + BUILDS_AFTER_SEND_BACK);
+                }
+                self.round(|round| {
+                    round.gate_is_stale = false;
+                    // The tester has ruled on the first run's flags, so that one is kept.
+                    let slot =
+                        if round.judgements.is_empty() { &mut round.gate } else { &mut round.last_gate };
+                    *slot = Some(report.clone());
+                });
+            }
+            Event::Asked { question } => self.waiting = Some(question.clone()),
+            Event::Answered { option, note } => self.answer(option, note.as_deref()),
+            Event::Withdrawn => self.end_wait(),
+            Event::Shipping { commit } => {
+                self.ship_commit = Some(commit.clone());
+                self.known_commits.push(commit.clone());
+            }
+            Event::Built => self.is_built = true,
+            Event::Shipped { commit } => (self.ship_commit, self.is_shipped) = (Some(commit.clone()), true),
+            Event::Stopped { needs_fix, .. } => self.wait_is_over |= needs_fix,
+            Event::Denied { .. } => {}
+        }
+    }
+
+    fn new_allowance(&mut self) {
+        (self.builds_before, self.special_cap) = (self.builds(), None);
+    }
+
+    fn request_fix(&mut self, findings: Vec<Raised>) {
+        self.requested_fix.get_or_insert_default().extend(findings);
+        self.ship_commit = None;
+        self.new_allowance();
+    }
+
+    fn forget_plan(&mut self) {
+        (self.plan, self.skips_plan, self.protected_files_allowed) = (None, false, false);
+        (self.objections, self.architect_silence) = (Vec::new(), None);
+        self.replaced_proofs.clear();
+        self.sessions.remove(ARCHITECT);
+    }
+
+    fn reload(&mut self, setup: &Setup) {
+        let old = std::mem::replace(&mut self.setup, setup.clone());
+        self.sessions.clear();
+        if !old.story.asks_the_same(&setup.story) {
+            self.forget_plan();
+            self.request_fix(Vec::new());
+        }
+        if old.config.rounds != setup.config.rounds {
+            self.special_cap = None;
+        }
+        if (&old.config.checks, &old.config.install) != (&setup.config.checks, &setup.config.install) {
+            self.base_failures = None;
+            self.round(|round| round.gate_is_stale = round.gate.is_some());
+        }
+        self.round(|round| round.judgements.retain(|role, _| setup.config.roles.get(role).is_some()));
+    }
+
+    fn merge_base(&mut self, base: &str, commit: &str, conflicts: &[String], plan_is_stale: bool) {
+        let has_parked_work = self.head != self.parent;
+        self.base = base.into();
+        self.move_to(commit);
+        if has_parked_work {
+            self.parent = base.into();
+        }
+        if self.rounds.is_empty() {
+            self.base_failures = None;
+        }
+        if plan_is_stale {
+            self.forget_plan();
+        }
+        if conflicts.is_empty() {
+            return self.round(|round| round.gate_is_stale = round.gate.is_some() && !round.is_sent_back());
+        }
+        let observed = "The base has moved, and merging it left these files in conflict.";
+        let fix = "Resolve each so that both changes keep their meaning, and remove the markers.";
+        let conflict =
+            Raised::by("ship", Finding::blocker("merge conflict", &conflicts.join(", "), observed, fix));
+        self.requested_fix.get_or_insert_default().push(conflict);
+        if self.is_approved() {
+            self.special_cap = Some(self.builds() + BUILDS_AFTER_SEND_BACK);
+        }
+    }
+
+    fn end_stage(&mut self, role: &str, ending: &Ending, refused_writes: &[String]) {
+        let (kind, head, criteria) = (self.kind_of(role), self.head.clone(), self.criteria());
+        let mut new_round = |build, faults| {
+            let (number, given) = (self.builds() + 1, self.open_findings());
+            self.rounds.push(Round {
+                number,
+                given,
+                build,
+                faults,
+                refused_writes: refused_writes.into(),
+                ..Round::default()
+            });
+            (self.requested_fix, self.tampering) = (None, Vec::new());
+        };
+        let conversation_goes_on = match (ending, kind) {
+            (Ending::Interrupted(_), _) => true,
+            (Ending::OverBudget, _) => {
+                self.hit_budget = true;
+                true
+            }
+            (Ending::Designed { plan, objections }, _) if objections.is_empty() => {
+                (self.plan, self.objections) = (Some((**plan).clone()), Vec::new());
+                false
+            }
+            (Ending::Designed { objections, .. }, _) => {
+                self.objections.push(objections.clone());
+                true
+            }
+            (Ending::Built(build), _) => {
+                new_round(Some(build.clone()), Vec::new());
+                self.replace_proofs(&build.proofs);
+                true
+            }
+            (Ending::Judged(verdict), _) => {
+                self.round(|round| round.judge(role, &head, verdict.clone(), &criteria));
+                false
+            }
+            (Ending::Silent(why), Some(RoleKind::Architect)) => {
+                self.architect_silence = Some(why.clone());
+                false
+            }
+            (Ending::Silent(why), Some(RoleKind::Builder)) => {
+                new_round(None, vec![Raised::by(role, did_not_report(why))]);
+                false
+            }
+            (Ending::Silent(why), _) => {
+                let judgement =
+                    Judgement { commit: head, verdict: None, findings: vec![did_not_report(why)] };
+                self.round(|round| drop(round.judgements.insert(role.into(), judgement)));
+                false
+            }
+        };
+        if !conversation_goes_on {
+            self.sessions.remove(role);
+        }
+    }
+
+    /// Naming the plan's own proof again undoes a replacement. An empty one replaces nothing.
+    fn replace_proofs(&mut self, proofs: &[ReplacedProof]) {
+        for new in proofs.iter().filter(|new| !new.proof.trim().is_empty()) {
+            self.replaced_proofs.remove(&new.id);
+            let planned = self.criteria().into_iter().find(|criterion| criterion.id == new.id);
+            if planned
+                .is_some_and(|planned| planned.proof.as_deref().map(str::trim) != Some(new.proof.trim()))
+            {
+                self.replaced_proofs.insert(new.id, new.clone());
+            }
+        }
+    }
+
+    /// An agent that changed a tracked file voids its whole phase, since the others saw that change.
+    fn check_tree(&mut self, changed: &[String]) {
+        let phase = self.unchecked_phase.take();
+        if changed.is_empty() {
+            return self.tampering.clear();
+        }
+        self.tampering.push(changed.into());
+        let roles = self.setup.config.roles.clone();
+        self.sessions.retain(|role, _| roles.get(role).map(|role| role.kind) != phase);
+        match phase {
+            Some(RoleKind::Architect) => self.forget_plan(),
+            _ => self.round(|round| {
+                round.judgements.retain(|role, _| roles.get(role).map(|role| role.kind) != phase)
+            }),
+        }
+    }
+
+    fn answer(&mut self, option: &str, note: Option<&str>) {
+        let Some(question) = self.waiting.clone() else { return };
+        let is_the_architects = question.cause == Cause::Unbuildable && option != SHELVE;
+        if is_the_architects || note.is_some() {
+            self.answers.push(
+                format!("{} Answer: {option}. {}", question.summary, note.unwrap_or_default()).trim().into(),
+            );
+        }
+        self.end_wait();
+        match question.cause {
+            Cause::RedBase | Cause::FailsOnBase => self.builds_on_red = option == BUILD_ANYWAY,
+            Cause::Protected => self.protected_files_allowed = true,
+            Cause::OutOfRounds => self.new_allowance(),
+            Cause::Budget => self.cost_before = self.cost_usd,
+            _ => {}
+        }
+    }
+
+    /// Clears what the story was stopped for, so that its next step tries again.
+    fn end_wait(&mut self) {
+        let Some(question) = self.waiting.take() else { return };
+        self.wait_is_over = true;
+        match question.cause {
+            Cause::RedBase => self.base_failures = None,
+            Cause::FailsOnBase => self.round(|round| round.gate_is_stale = true),
+            Cause::Unbuildable => self.forget_plan(),
+            Cause::BuilderBlocked | Cause::Protected if !self.rounds.is_empty() => {
+                self.round(|round| {
+                    round.refused_writes.clear();
+                    round.build.iter_mut().for_each(|build| build.blocked = None);
+                });
+                self.requested_fix.get_or_insert_default();
+                self.special_cap = Some(self.build_cap().max(self.builds() + 1));
+            }
+            Cause::Tampering => self.tampering.clear(),
+            Cause::Budget => self.hit_budget = false,
+            _ => {}
+        }
+    }
+}

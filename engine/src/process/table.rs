@@ -1,0 +1,76 @@
+//! The system's table of processes.
+
+use rustix::process::Pid;
+
+use super::scope::MARK_VARIABLE;
+
+fn holds_mark(variable: &[u8], mark: &str) -> bool {
+    let marks = variable.strip_prefix(MARK_VARIABLE.as_bytes()).and_then(|rest| rest.strip_prefix(b"="));
+    marks.is_some_and(|marks| marks.split(|byte| *byte == b',').any(|found| found == mark.as_bytes()))
+}
+
+/// The other processes that carry this mark.
+pub fn with_mark(mark: &str) -> Vec<Pid> {
+    let mut found = system::with_variable(|variable| holds_mark(variable, mark));
+    found.retain(|pid| *pid != rustix::process::getpid());
+    found
+}
+
+pub use system::start_time;
+
+/// This runs after every check, so on Linux it reads just the one file that it needs.
+#[cfg(target_os = "linux")]
+mod system {
+    use std::fs::{self, File};
+    use std::io::Read;
+
+    use super::Pid;
+
+    pub fn with_variable(wanted: impl Fn(&[u8]) -> bool) -> Vec<Pid> {
+        let mut environment = Vec::with_capacity(16 << 10);
+        let mut inspect = |entry: fs::DirEntry| {
+            let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+            environment.clear();
+            File::open(entry.path().join("environ"))
+                .ok()?
+                .take(u64::MAX)
+                .read_to_end(&mut environment)
+                .ok()?;
+            environment.split(|byte| *byte == 0).any(&wanted).then_some(pid)
+        };
+        fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(&mut inspect).collect()
+    }
+
+    /// Tells a process from a later one with the same id.
+    pub fn start_time(pid: Pid) -> Option<u64> {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", pid.as_raw_pid())).ok()?;
+        stat.rsplit_once(") ")?.1.split(' ').nth(19)?.parse().ok()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+    use super::Pid;
+
+    fn read(which: ProcessesToUpdate) -> System {
+        let mut system = System::new();
+        let environment = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
+        system.refresh_processes_specifics(which, false, environment);
+        system
+    }
+
+    pub fn with_variable(wanted: impl Fn(&[u8]) -> bool) -> Vec<Pid> {
+        let system = read(ProcessesToUpdate::All);
+        let marked =
+            system.processes().values().filter(|p| p.environ().iter().any(|v| wanted(v.as_encoded_bytes())));
+        marked.filter_map(|process| Pid::from_raw(process.pid().as_u32().cast_signed())).collect()
+    }
+
+    /// Tells a process from a later one with the same id.
+    pub fn start_time(pid: Pid) -> Option<u64> {
+        let pid = sysinfo::Pid::from_u32(pid.as_raw_pid().cast_unsigned());
+        Some(read(ProcessesToUpdate::Some(&[pid])).process(pid)?.start_time())
+    }
+}

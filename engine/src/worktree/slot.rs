@@ -1,0 +1,99 @@
+//! Slots: the numbered worktrees that stories take turns in, and what is kept beside each.
+
+use std::fs;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use foreman_config::paths::UserDirs;
+use tokio_util::sync::CancellationToken;
+
+use crate::error::{IoContext, Result};
+use crate::files::{self, Lock, short_hash};
+use crate::process::Scope;
+
+#[derive(Debug, Clone)]
+pub struct Slot {
+    pub number: u32,
+    /// The worktree.
+    pub dir: PathBuf,
+    /// Foreman's notes on it, out of the agents' reach.
+    pub notes: PathBuf,
+}
+
+impl Slot {
+    pub fn numbered(pool: &Path, number: u32) -> Self {
+        Self { number, dir: pool.join(format!("w{number}")), notes: pool.join(format!("w{number}.notes")) }
+    }
+
+    /// The slot whose worktree is `dir`.
+    pub fn at(dir: &Path) -> Self {
+        let number = dir.file_name().and_then(|name| name.to_str()?.strip_prefix('w')?.parse().ok());
+        Self { number: number.unwrap_or(1), dir: dir.into(), notes: dir.with_extension("notes") }
+    }
+
+    /// Locks the slot that `story` was in when its Foreman died, else the first free one. A slot
+    /// stays with such a story, since the work in it may not be committed.
+    pub async fn claim(
+        user: &UserDirs,
+        root: &Path,
+        story: &str,
+        cancel: &CancellationToken,
+    ) -> Result<(Self, Lock)> {
+        let name = root.file_name().unwrap_or_default().to_string_lossy();
+        let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();
+        let pool = user
+            .state
+            .join("worktrees")
+            .join(format!("{name}-{}", short_hash(root.as_os_str().as_encoded_bytes())));
+        files::private_dir(&pool)?;
+        let pool = pool.canonicalize().while_trying("find", &pool)?;
+
+        let slots = || (1..).map(|number| Self::numbered(&pool, number));
+        if let Some(own) = slots().take_while(|slot| slot.notes.exists()).find(|slot| slot.is_held_by(story))
+        {
+            let lock = Lock::take_any(&[own.notes.join("lock")], cancel, || ()).await?;
+            own.scope().end_all().await;
+            return Ok((own, lock));
+        }
+        let mut number = 0;
+        loop {
+            number += 1;
+            let slot = Self::numbered(&pool, number);
+            let Some(lock) = Lock::try_take(&slot.notes.join("lock"))? else { continue };
+            if !slot.notes.join("holder").exists() {
+                return Ok((slot, lock));
+            }
+            slot.scope().end_all().await;
+        }
+    }
+
+    pub fn is_held_by(&self, story: &str) -> bool {
+        fs::read_to_string(self.notes.join("holder")).is_ok_and(|holder| holder == story)
+    }
+
+    pub fn hold_for(&self, story: &str) -> Result<()> {
+        files::private_dir(&self.notes.join("children"))?;
+        files::remove(&self.temp())?;
+        // Not recursive: if another user has made this folder, that must be an error.
+        fs::DirBuilder::new().mode(0o700).create(self.temp()).while_trying("create", &self.temp())?;
+        files::write(&self.notes.join("holder"), story)
+    }
+
+    pub fn let_go(&self) -> Result<()> {
+        // A test may leave read-only folders there, and they are no reason to keep the slot.
+        let _ = files::remove(&self.temp());
+        files::remove(&self.notes.join("holder"))
+    }
+
+    pub fn scope(&self) -> Scope {
+        Scope::recorded_in(self.notes.join("children"))
+    }
+
+    /// The `TMPDIR` of all that runs in this slot.
+    pub fn temp(&self) -> PathBuf {
+        let own = format!("foreman-{}", short_hash(self.dir.as_os_str().as_encoded_bytes()));
+        let system = std::env::temp_dir();
+        // A stage's own programs already have it as their temp folder.
+        if system.ends_with(&own) { system } else { system.join(own) }
+    }
+}

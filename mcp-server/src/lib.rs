@@ -1,0 +1,101 @@
+//! Foreman's MCP server: the engine's work as tools, on stdio. It holds no rule of its own.
+
+#![deny(clippy::print_stdout, reason = "stdout carries the protocol")]
+
+use std::path::PathBuf;
+
+use foreman_config::Stage;
+use foreman_engine::checks::{self, Caller};
+use foreman_hooks::Guard;
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::{Implementation, ProgressNotificationParam, ServerCapabilities, ServerConfig};
+use rmcp::service::RequestContext;
+use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use serde::Serialize;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+/// A silent call is dropped after a while, so a long one repeats its last progress this often.
+const HEARTBEAT: std::time::Duration = std::time::Duration::from_secs(20);
+
+struct Server {
+    project_dir: PathBuf,
+    calls: TaskTracker,
+}
+
+/// Serves until the client closes stdin or `stop` is cancelled, and until each call has ended its processes.
+pub async fn serve(project_dir: PathBuf, stop: CancellationToken) -> Result<(), String> {
+    let calls = TaskTracker::new();
+    let server = Server { project_dir, calls: calls.clone() };
+    let running = server
+        .serve_with_ct(rmcp::transport::stdio(), stop.clone())
+        .await
+        .map_err(|error| error.to_string())?;
+    let ended = running.waiting().await;
+    stop.cancel();
+    calls.close();
+    calls.wait().await;
+    ended.map(drop).map_err(|error| error.to_string())
+}
+
+#[tool_router]
+impl Server {
+    /// Run the project's checks, by default those marked "always". Gives a line for each pass, and a digest and log path for each failure.
+    #[tool(annotations(read_only_hint = false, destructive_hint = false, open_world_hint = false))]
+    async fn checks(
+        &self,
+        Parameters(request): Parameters<checks::Request>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<String, String> {
+        let _call = self.calls.token();
+        guard("checks", &request)?;
+        let (sender, messages) = mpsc::unbounded_channel();
+        let progress = |what: &str| drop(sender.send(what.to_owned()));
+        let run = checks::run(&self.project_dir, Caller::Server, request, &context.ct, &progress);
+        let report = with_progress(run, messages, &context).await;
+        report.map(|report| report.to_string()).map_err(|error| error.to_string())
+    }
+}
+
+#[tool_handler]
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("foreman", env!("CARGO_PKG_VERSION")))
+    }
+}
+
+/// In a stage, a tool call meets the same rules as the hook applies.
+fn guard(tool: &str, arguments: &impl Serialize) -> Result<(), String> {
+    let Some(stage) = Stage::from_env().map_err(|error| error.to_string())? else { return Ok(()) };
+    Guard::for_stage(&stage)
+        .foreman_tool(tool, &serde_json::json!(arguments))
+        .map_err(|denial| denial.to_string())
+}
+
+async fn with_progress<T>(
+    work: impl Future<Output = T>,
+    mut messages: mpsc::UnboundedReceiver<String>,
+    context: &RequestContext<RoleServer>,
+) -> T {
+    let report = async {
+        if let Some(token) = context.meta.get_progress_token() {
+            let mut latest = String::from("starting");
+            for count in 1_u32.. {
+                if let Ok(Some(message)) = tokio::time::timeout(HEARTBEAT, messages.recv()).await {
+                    latest = message;
+                }
+                let progress =
+                    ProgressNotificationParam::new(token.clone(), count.into()).with_message(&latest);
+                // A client that has gone cancels the call too.
+                let _ = context.peer.notify_progress(progress).await;
+            }
+        }
+        std::future::pending().await
+    };
+    tokio::select! {
+        result = work => result,
+        never = report => never,
+    }
+}

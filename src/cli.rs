@@ -1,0 +1,96 @@
+//! The commands and their arguments.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+#[derive(Debug, Parser)]
+#[command(
+    version,
+    about,
+    after_help = "Exit codes: 0 done, 1 failed or stopped, 2 wrong usage or config, 3 waiting on you, 75 still running"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON value on stdout, and nothing else there
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Take one story to a merged commit. Run it again to resume
+    Build(Build),
+    /// List the stories
+    Stories,
+    /// Run the project's checks
+    Checks(Checks),
+    /// See and answer what is waiting on you
+    #[command(subcommand)]
+    Decide(Decide),
+    /// Watch a story being built by a scripted model: no sign-in, no tokens
+    Demo {
+        /// Keep the temporary repository, to look around in
+        #[arg(long)]
+        keep: bool,
+    },
+    /// Serve Foreman's tools to Claude Code, on stdio
+    Mcp,
+}
+
+#[derive(Debug, Args)]
+pub struct Build {
+    /// A story's id, its file, or a sentence in quotes
+    pub story: String,
+    /// Skip the architect and start here
+    #[arg(long, requires = "findings")]
+    pub start_at: Option<StartAt>,
+    /// A JSON list of the findings to fix
+    #[arg(long, value_name = "FILE", requires = "start_at")]
+    pub findings: Option<PathBuf>,
+    /// Take in changes to the story, config and traits made since the story started
+    #[arg(long)]
+    pub reload: bool,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum StartAt {
+    /// A fix round
+    Fix,
+}
+
+#[derive(Debug, Args)]
+pub struct Checks {
+    /// Also the checks whose globs match a file changed since the branch left the base
+    #[arg(long, conflicts_with = "all")]
+    pub changed: bool,
+    /// Every check, not only the "always" ones
+    #[arg(long)]
+    pub all: bool,
+    /// Run each check's quick command, where it has one
+    #[arg(long)]
+    pub quick: bool,
+    /// Skip checks that have already passed on this content
+    #[arg(long)]
+    pub reuse: bool,
+    /// Run nothing, and show what is recorded for this tree
+    #[arg(long)]
+    pub recorded: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Decide {
+    /// List the open decisions
+    List,
+    /// Answer one
+    Answer {
+        /// The decision's id, or its story's
+        item: String,
+        /// An option's label or number
+        option: String,
+        /// More to tell the agents
+        #[arg(long)]
+        note: Option<String>,
+    },
+}

@@ -1,0 +1,70 @@
+//! What each command asks of the engine, and how its answer is shown.
+
+mod build;
+mod decide;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use foreman_config::paths::env_path;
+use foreman_engine::checks::{self, Caller, Request};
+use foreman_engine::story::{Backlog, Listed};
+use foreman_engine::{Error, Result};
+use tokio_util::sync::CancellationToken;
+
+use crate::cli::{self, Command};
+use crate::print::{Exit, Printer, note};
+
+pub struct Context {
+    pub cwd: PathBuf,
+    pub printer: Printer,
+    pub cancel: CancellationToken,
+}
+
+pub async fn run(command: Command, context: &Context) -> Result<Exit> {
+    match command {
+        Command::Build(arguments) => build::run(arguments, context).await,
+        Command::Stories => stories(context),
+        Command::Checks(arguments) => checks(arguments, context).await,
+        Command::Decide(command) => decide::run(command, context),
+        Command::Demo { keep } => crate::demo::run(keep, context.printer).await,
+        Command::Mcp => {
+            let project_dir = env_path("CLAUDE_PROJECT_DIR").unwrap_or(context.cwd.clone());
+            foreman_mcp::serve(project_dir, context.cancel.clone())
+                .await
+                .map(|()| Exit::Done)
+                .map_err(Error::Failed)
+        }
+    }
+}
+
+async fn checks(arguments: cli::Checks, context: &Context) -> Result<Exit> {
+    let cli::Checks { changed, all, quick, reuse, recorded } = arguments;
+    let request = Request { changed, all, quick, reuse, recorded };
+    let is_watched = std::io::stderr().is_terminal();
+    let progress = |what: &str| {
+        if is_watched {
+            note(&format!("… {what}"));
+        }
+    };
+    let report = checks::run(&context.cwd, Caller::CommandLine, request, &context.cancel, &progress).await?;
+    context.printer.result(&report, || report.to_string());
+    Ok(if report.passed { Exit::Done } else { Exit::Failed })
+}
+
+fn stories(context: &Context) -> Result<Exit> {
+    let (project, store) = foreman_engine::open_records(&context.cwd)?;
+    let backlog = Backlog::read(&project, &store)?;
+    backlog.problems().iter().for_each(|problem| note(&format!("warning: {problem}")));
+    let stories = backlog.list();
+    context.printer.result(&stories, || {
+        let width = stories.iter().map(|story| story.id.chars().count()).max().unwrap_or(0);
+        let line = |story: &Listed| {
+            let status = if story.ready { "ready" } else { story.status.name() };
+            format!("{:width$}  {status:11}  {}\n", story.id, story.title)
+        };
+        let none = format!("There are no stories in {}.", project.stories_dir().display());
+        if stories.is_empty() { none } else { stories.iter().map(line).collect() }
+    });
+    Ok(Exit::Done)
+}

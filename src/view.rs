@@ -1,0 +1,308 @@
+//! A story's progress on stderr: live rows on a terminal, plain lines anywhere else.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use console::{Color, style};
+use foreman_config::RoleKind;
+use foreman_engine::agent::Usage;
+use foreman_engine::output::plain;
+use foreman_engine::pipeline::{Ending, Event, Progress, State, Step};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use crate::print::{count, duration, short};
+
+/// The key of the row for Foreman's own steps. No role can have this name.
+const OWN_ROW: &str = "";
+
+#[derive(Clone, Copy)]
+enum Mark {
+    Good,
+    Bad,
+    Notable,
+    Started,
+}
+
+pub struct View(Mutex<Screen>);
+
+struct Screen {
+    live: MultiProgress,
+    /// What is at work now, by role.
+    rows: HashMap<String, Row>,
+    total: Option<ProgressBar>,
+    worktree: String,
+}
+
+struct Row {
+    bar: ProgressBar,
+    label: String,
+    started: Instant,
+}
+
+impl View {
+    pub fn new() -> Self {
+        Self(Mutex::new(Screen {
+            live: MultiProgress::new(),
+            rows: HashMap::new(),
+            total: None,
+            worktree: String::new(),
+        }))
+    }
+
+    pub fn show(&self, progress: Progress) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).show(progress);
+    }
+
+    pub fn close(self) {
+        let screen = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        screen.rows.values().map(|row| &row.bar).chain(&screen.total).for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+impl Screen {
+    fn show(&mut self, progress: Progress) {
+        match progress {
+            Progress::Starting { state, sign_in, models } => self.introduce(state, sign_in, models),
+            Progress::Warning(warning) => self.line(Mark::Notable, "warning", warning),
+            Progress::Step(step) => {
+                self.close_row(OWN_ROW);
+                match step {
+                    Step::CheckBase => self.open_row(OWN_ROW, "base"),
+                    Step::Commit => self.open_row(OWN_ROW, "commit"),
+                    Step::Gate => self.open_row(OWN_ROW, "gate"),
+                    Step::Ship => self.open_row(OWN_ROW, "ship"),
+                    _ => {}
+                }
+            }
+            Progress::Model { role, model } => {
+                self.rows
+                    .get(role)
+                    .inspect(|row| row.bar.set_prefix(format!("{:18} {}", row.label, one_line(model))));
+            }
+            Progress::Doing { role, what } => {
+                let Some(row) = self.rows.get(role.unwrap_or(OWN_ROW)) else { return };
+                let what = one_line(&what.replace(&self.worktree, ""));
+                if self.live.is_hidden() && what != "reporting" {
+                    self.print(&format!("  {:18} {}", row.label, console::truncate_str(&what, 120, "…")));
+                }
+                row.bar.set_message(what);
+            }
+            Progress::Recorded(event, state) => {
+                self.recorded(event, state);
+                self.total.iter().for_each(|total| total.set_message(standing(state)));
+            }
+        }
+    }
+
+    fn introduce(&mut self, state: &State, sign_in: &str, models: &[(&str, String)]) {
+        let setup = &state.setup;
+        let title = one_line(&format!("{}: {}", setup.story.id, setup.story.title));
+        self.print(&style(title).for_stderr().bold().to_string());
+        let models = match models {
+            [(_, first), rest @ ..] if rest.iter().all(|(_, model)| model == first) => {
+                format!("{first} for every role")
+            }
+            _ => models.iter().map(|(role, model)| format!("{role}: {model}")).collect::<Vec<_>>().join(", "),
+        };
+        let cap = setup
+            .config
+            .budget
+            .story_usd
+            .map_or("none".into(), |cap| format!("${:.2} for this story", cap.0));
+        let branch = format!("{} from {} ({})", setup.branch, setup.base_branch, short(&state.base));
+        for (name, value) in [("branch", &*branch), ("paid by", sign_in), ("models", &models), ("cap", &cap)]
+        {
+            self.print(&format!("  {} {}", style(format!("{name:8}")).for_stderr().dim(), one_line(value)));
+        }
+        self.print(" ");
+        let total = self.live.add(spinner("  {msg:.dim} {elapsed:.dim}"));
+        total.set_message(standing(state));
+        self.total = Some(self.ticking(total));
+    }
+
+    fn recorded(&mut self, event: &Event, state: &State) {
+        match event {
+            Event::StageStarted { role, round, worktree, .. } => {
+                self.worktree = format!("{}/", worktree.display());
+                let stage = match state.setup.config.roles.get(role).map(|role| role.kind) {
+                    Some(RoleKind::Architect) => "design",
+                    Some(RoleKind::Builder) => "build",
+                    Some(RoleKind::Tester) => "test",
+                    _ => "review",
+                };
+                self.open_row(role, &format!("{stage:6} {role}"));
+                if self.live.is_hidden() {
+                    self.line(Mark::Started, &format!("{stage:6} {role}"), &format!("round {round}"));
+                }
+            }
+            Event::StageEnded { role, usage, ending, .. } => {
+                let (mark, result) = result_of(role, ending, state);
+                self.finish_row(role, mark, &result, Some(usage));
+            }
+            Event::Denied { role, denial } => {
+                let target = one_line(&denial.target.replace(&self.worktree, ""));
+                let target = console::truncate_str(&target, 80, "…");
+                self.line(
+                    Mark::Notable,
+                    &format!("denied {role}"),
+                    &format!("{} `{target}`: {}", denial.tool, denial.reason),
+                );
+            }
+            Event::BaseChecked { results, .. } => {
+                match results.iter().filter(|result| !result.passed()).count() {
+                    0 => self.finish_row(
+                        OWN_ROW,
+                        Mark::Good,
+                        &format!("green: {}", count(results.len(), "check")),
+                        None,
+                    ),
+                    failed => self.finish_row(
+                        OWN_ROW,
+                        Mark::Bad,
+                        &format!("red: {} failed", count(failed, "check")),
+                        None,
+                    ),
+                }
+            }
+            Event::GateRan { report } if report.passed() => {
+                let ran = format!(
+                    "passed: {}, {}",
+                    count(report.checks.len(), "check"),
+                    count(report.proofs.len(), "proof")
+                );
+                self.finish_row(OWN_ROW, Mark::Good, &ran, None);
+            }
+            Event::GateRan { report } => {
+                let rules: Vec<_> = report.findings.iter().map(|finding| finding.rule.as_str()).collect();
+                self.finish_row(OWN_ROW, Mark::Bad, &rules.join("; "), None);
+            }
+            Event::CommitRefused { reason } => self.finish_row(OWN_ROW, Mark::Bad, reason, None),
+            Event::Shipped { commit } => {
+                self.finish_row(
+                    OWN_ROW,
+                    Mark::Good,
+                    &format!("{} is at {}", state.setup.base_branch, short(commit)),
+                    None,
+                );
+            }
+            Event::TreeChecked { changed, .. } if !changed.is_empty() => {
+                self.line(
+                    Mark::Notable,
+                    "put back",
+                    &format!("a read-only agent changed {}", changed.join(", ")),
+                );
+            }
+            Event::BaseMerged { base, conflicts, .. } => {
+                self.line(
+                    Mark::Notable,
+                    "base",
+                    &format!("moved to {}; merged with {}", short(base), count(conflicts.len(), "conflict")),
+                );
+            }
+            Event::Adopted { commit, .. } => {
+                self.line(Mark::Notable, "branch", &format!("taking up its commits to {}", short(commit)))
+            }
+            _ => {}
+        }
+    }
+
+    fn open_row(&mut self, key: &str, label: &str) {
+        self.close_row(key);
+        let bar = self.live.insert_from_back(
+            usize::from(self.total.is_some()),
+            spinner("{spinner:.cyan} {prefix} {elapsed:.dim} {wide_msg}"),
+        );
+        bar.set_prefix(format!("{label:18}"));
+        self.rows
+            .insert(key.into(), Row { bar: self.ticking(bar), label: label.into(), started: Instant::now() });
+    }
+
+    fn ticking(&self, bar: ProgressBar) -> ProgressBar {
+        if !self.live.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(100));
+        }
+        bar
+    }
+
+    fn close_row(&mut self, key: &str) -> Option<Row> {
+        self.rows.remove(key).inspect(|row| row.bar.finish_and_clear())
+    }
+
+    fn finish_row(&mut self, key: &str, mark: Mark, result: &str, usage: Option<&Usage>) {
+        let Some(row) = self.close_row(key) else { return };
+        let mut facts: Vec<_> =
+            usage.into_iter().flat_map(|usage| usage.models.iter().map(|model| one_line(model))).collect();
+        facts.push(duration(row.started.elapsed().as_secs_f64()));
+        facts.extend(usage.map(|usage| format!("${:.2}", usage.cost_usd)));
+        let facts = style(format!("({})", facts.join(", "))).for_stderr().dim();
+        self.print(&format!(
+            "{} {facts}",
+            marked(mark, &row.label, &console::truncate_str(result, 200, "…"))
+        ));
+    }
+
+    fn line(&self, mark: Mark, label: &str, text: &str) {
+        self.print(&marked(mark, label, text));
+    }
+
+    fn print(&self, line: &str) {
+        self.live.suspend(|| drop(writeln!(std::io::stderr(), "{line}")));
+    }
+}
+
+fn marked(mark: Mark, label: &str, text: &str) -> String {
+    let (symbol, colour) = match mark {
+        Mark::Good => ("✓", Color::Green),
+        Mark::Bad => ("✗", Color::Red),
+        Mark::Notable => ("!", Color::Yellow),
+        Mark::Started => ("›", Color::Cyan),
+    };
+    format!("{} {label:18} {}", style(symbol).for_stderr().fg(colour), one_line(text))
+}
+
+fn spinner(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
+    ProgressBar::hidden().with_style(style.tick_chars("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏ "))
+}
+
+fn standing(state: &State) -> String {
+    format!("{} of {} builds made, ${:.2} spent,", state.builds(), state.build_cap(), state.cost_usd)
+}
+
+fn result_of(role: &str, ending: &Ending, state: &State) -> (Mark, String) {
+    match ending {
+        Ending::Designed { objections, .. } if !objections.is_empty() => (Mark::Bad, objections.join(" ")),
+        Ending::Designed { plan, .. } if plan.buildable => {
+            (Mark::Good, format!("planned {} for {}", count(plan.files.len(), "file"), state.builder()))
+        }
+        Ending::Designed { .. } => (Mark::Bad, "cannot be built now".into()),
+        Ending::Built(build) => match build.blocked.as_deref().filter(|why| !why.trim().is_empty()) {
+            Some(why) => (Mark::Bad, why.into()),
+            None => (Mark::Good, build.summary.clone()),
+        },
+        Ending::Judged(_) => {
+            let findings = state
+                .rounds
+                .last()
+                .and_then(|round| round.judgements.get(role))
+                .map_or(&[][..], |judged| &judged.findings);
+            match findings.iter().find(|finding| finding.stops()) {
+                Some(first) => (
+                    Mark::Bad,
+                    format!("sent back with {}: {}", count(findings.len(), "finding"), first.observed),
+                ),
+                None if findings.is_empty() => (Mark::Good, "approved".into()),
+                None => (Mark::Good, format!("approved with {}", count(findings.len(), "minor finding"))),
+            }
+        }
+        Ending::Silent(why) => (Mark::Bad, format!("did not report: {why}")),
+        Ending::OverBudget => (Mark::Bad, "stopped at the budget".into()),
+        Ending::Interrupted(why) => (Mark::Notable, why.clone()),
+    }
+}
+
+fn one_line(text: &str) -> String {
+    plain(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
