@@ -1,0 +1,109 @@
+//! A story's time beside that of the bare `claude` runs on its critical path.
+
+#![allow(clippy::unwrap_used)]
+
+#[path = "../tests/stories/support/mod.rs"]
+mod support;
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Child, Stdio};
+use std::time::Instant;
+
+use foreman_engine::agent::answers::{Build, Plan, Review, Verdict, schema};
+use support::*;
+
+const FILES: usize = 2000;
+const RUNS: usize = 15;
+
+fn project() -> World {
+    let world = World::new();
+    (0..FILES)
+        .for_each(|n| world.write(&format!("src/{}/file{n}.txt", n % 50), &format!("line {n}\n").repeat(40)));
+    world.configure(json!({"checks": [{"run": "true"}, {"run": "true # lint"}, {"run": "true # types"}]}));
+    world.sh("git repack -adq");
+    world
+}
+
+/// The same agent, plugin and model, with no Foreman around it.
+fn start_bare(world: &World, role: &str, agent: &str, schema: &str) -> Child {
+    let programs = Path::new(FOREMAN).parent().unwrap().display();
+    let mut command = world.command(&*CLAUDE);
+    command.env("PATH", format!("{programs}:{}", std::env::var("PATH").unwrap()));
+    command.args([
+        "-p",
+        "--output-format",
+        "stream-json",
+        "--verbose",
+        "--permission-mode",
+        "dontAsk",
+        "--allowedTools",
+        "Bash",
+    ]);
+    command.args([
+        "--plugin-dir",
+        &format!("{REPOSITORY}/plugin"),
+        "--agent",
+        &format!("foreman:{agent}"),
+        "--json-schema",
+        schema,
+    ]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    writeln!(child.stdin.take().unwrap(), "# Foreman brief: S-1, {role}, round 1").unwrap();
+    child
+}
+
+fn bare_runs(world: &World) {
+    let phases = [
+        vec![("architect", "architect", schema::<Plan>())],
+        vec![("developer", "builder", schema::<Build>())],
+        vec![("tester", "tester", schema::<Verdict>())],
+        vec![
+            ("compliance", "compliance-reviewer", schema::<Review>()),
+            ("security", "security-reviewer", schema::<Review>()),
+        ],
+    ];
+    for phase in phases {
+        let children: Vec<_> =
+            phase.iter().map(|(role, agent, schema)| start_bare(world, role, agent, schema)).collect();
+        children.into_iter().for_each(|mut child| assert!(child.wait().unwrap().success()));
+    }
+}
+
+fn timed(work: impl FnOnce()) -> f64 {
+    let started = Instant::now();
+    work();
+    started.elapsed().as_secs_f64()
+}
+
+fn time_story(world: &World, id: &str) -> f64 {
+    world.write(&format!("stories/{id}.md"), &honest::STORY.replace("S-1", id));
+    world.sh("git rm -q --ignore-unmatch greet.sh tests/greet_test.sh");
+    world.commit("Next story");
+    timed(|| drop(world.foreman(&["build", id, "--json"]).expect("shipped", 1)))
+}
+
+fn main() {
+    let (bare, world) = (project(), project());
+    let mut times = [(); 3].map(|()| Vec::new());
+    for run in 0..=RUNS {
+        world.sh("rm -rf ../home/.local/state/foreman/worktrees; git worktree prune");
+        let sample = [
+            timed(|| bare_runs(&bare)),
+            time_story(&world, &format!("N-{run}")),
+            time_story(&world, &format!("W-{run}")),
+        ];
+        // The first run warms the caches.
+        times.iter_mut().zip(sample).for_each(|(times, time)| times.extend((run > 0).then_some(time)));
+    }
+    let medians = times.map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        times[RUNS / 2]
+    });
+    println!("{FILES} files, an instant model, three no-op checks; medians of {RUNS} interleaved runs");
+    for (name, median) in
+        ["bare claude runs", "story, new worktree", "story, warm worktree"].iter().zip(medians)
+    {
+        println!("{name:22} {:5.0} ms  {:.2}x", median * 1000.0, median / medians[0]);
+    }
+}

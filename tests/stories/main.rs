@@ -1,0 +1,12 @@
+//! Stories built through the real Claude Code, with a scripted model in place of Claude.
+
+#![allow(clippy::unwrap_used)]
+
+mod crashes;
+mod first_use;
+mod roles;
+mod rounds;
+mod runner;
+mod starts;
+mod support;
+mod worktree;
