@@ -29,6 +29,9 @@ pub enum Command {
     /// See and answer what is waiting on you
     #[command(subcommand)]
     Decide(Decide),
+    /// Ask the guard about a command
+    #[command(subcommand)]
+    Guard(Guard),
     /// Watch a story being built by a scripted model: no sign-in, no tokens
     Demo {
         /// Keep the temporary repository, to look around in
@@ -92,5 +95,17 @@ pub enum Decide {
         /// More to tell the agents
         #[arg(long)]
         note: Option<String>,
+    },
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Guard {
+    /// Show whether an agent may run a shell command, and by which rule not. Exits 1 if it is denied
+    Explain {
+        /// A role in the config. The default is the first builder
+        #[arg(long)]
+        role: Option<String>,
+        /// The command, in quotes. It is not run
+        command: String,
     },
 }

@@ -158,6 +158,14 @@ impl Roles {
         self.all().find(|role| role.name == name)
     }
 
+    /// As [`get`](Self::get), for a name that a user typed. The error lists the roles.
+    pub fn named(&self, name: &str) -> Result<Role<'_>, String> {
+        self.get(name).ok_or_else(|| {
+            let known: Vec<_> = self.all().map(|role| role.name).collect();
+            format!("there is no role `{name}`; the roles are {}", known.join(", "))
+        })
+    }
+
     pub fn reviewer(&self, name: &str) -> Option<&Reviewer> {
         self.reviewers.iter().find(|reviewer| reviewer.name == name)
     }

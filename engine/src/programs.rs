@@ -1,8 +1,9 @@
 //! Foreman's own programs, which are installed side by side.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::LazyLock;
 
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 
 #[derive(Debug, Clone)]
 pub struct Programs {
@@ -14,9 +15,13 @@ pub struct Programs {
 impl Programs {
     /// The programs beside the running one. No agent starts unless its guards are there.
     pub fn find() -> Result<Self> {
-        let own = std::env::current_exe()
-            .and_then(std::fs::canonicalize)
-            .while_trying("find", Path::new("foreman"))?;
+        // Kept, since the path of a running program is lost when an upgrade replaces the file.
+        static OWN: LazyLock<Result<PathBuf, String>> = LazyLock::new(|| {
+            std::env::current_exe().and_then(std::fs::canonicalize).map_err(|error| error.to_string())
+        });
+        let own = OWN
+            .as_ref()
+            .map_err(|error| Error::Failed(format!("cannot find Foreman's own program: {error}")))?;
         let beside = |name: &str| {
             let path = own.with_file_name(name);
             which::which(&path).map_err(|_| {

@@ -2,6 +2,7 @@
 
 mod build;
 mod decide;
+mod guard;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -27,6 +28,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Exit> {
         Command::Stories => stories(context),
         Command::Checks(arguments) => checks(arguments, context).await,
         Command::Decide(command) => decide::run(command, context),
+        Command::Guard(command) => guard::run(command, context),
         Command::Demo { keep } => crate::demo::run(keep, context.printer).await,
         Command::Mcp => {
             let project_dir = env_path("CLAUDE_PROJECT_DIR").unwrap_or(context.cwd.clone());

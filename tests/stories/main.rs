@@ -4,6 +4,7 @@
 
 mod crashes;
 mod first_use;
+mod guards;
 mod roles;
 mod rounds;
 mod runner;

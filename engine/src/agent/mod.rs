@@ -120,12 +120,17 @@ impl Crew {
 
         files::private_dir(task.log.parent().unwrap_or(task.log))?;
         let mut log = CappedLog::create(task.log).while_trying("create", task.log)?;
-        let (mut transcript, mut stderr) = (Transcript::default(), Vec::new());
+        let (mut transcript, mut stderr, mut lost_guard) = (Transcript::default(), Vec::new(), None);
         let read = |stream, bytes: &[u8]| {
             // The log is for people. Losing it is no reason to lose the agent's work.
             let _ = log.write(bytes);
             if stream == Stream::Out {
-                return transcript.feed(bytes, &mut watch);
+                let flow = transcript.feed(bytes, &mut watch);
+                // With its guard gone, every call would be blocked and the agent would only spend.
+                if std::mem::take(&mut transcript.hook_failed) && lost_guard.is_none() {
+                    lost_guard = Programs::find().err();
+                }
+                return if lost_guard.is_some() { Flow::EndIn(Duration::ZERO) } else { flow };
             }
             stderr.extend(bytes.iter().take(2000_usize.saturating_sub(stderr.len())));
             Flow::Continue
@@ -150,13 +155,12 @@ impl Crew {
             )
         };
         Ok(Finished {
-            outcome: conclude(
-                &task,
-                &transcript,
-                end,
-                limit,
-                &plain(String::from_utf8_lossy(&stderr).trim()),
-            ),
+            outcome: match lost_guard {
+                Some(error) => Outcome::Interrupted(error),
+                None => {
+                    conclude(&task, &transcript, end, limit, &plain(String::from_utf8_lossy(&stderr).trim()))
+                }
+            },
             usage: transcript.usage(task.session.resumed_at_usd.unwrap_or(0.0), started.elapsed()),
             refused_writes: transcript.refused_writes.iter().filter_map(inside).collect(),
         })

@@ -59,6 +59,8 @@ pub struct Transcript {
     pub api_error: Option<String>,
     /// Files that Claude Code's own permissions would not let the agent write.
     pub refused_writes: Vec<String>,
+    /// Whether a hook blocked a call without giving one of the guard's reasons.
+    pub hook_failed: bool,
     pub result: Option<Value>,
 }
 
@@ -147,9 +149,16 @@ impl Transcript {
         for result in items(&event["message"]["content"]) {
             let Some((tool, target)) = self.calls.remove(text(&result["tool_use_id"])) else { continue };
             let content = text(&result["content"]);
-            if result["is_error"] == true && content.starts_with("PreToolUse:") {
-                let reason =
-                    content.find(foreman_hooks::DENIAL_PREFIX).map_or(content, |start| &content[start..]);
+            let reason = if result["is_error"] != true {
+                None
+            } else if content.starts_with("PreToolUse:") {
+                let from_guard = content.find(foreman_hooks::DENIAL_PREFIX).map(|start| &content[start..]);
+                self.hook_failed |= from_guard.is_none();
+                from_guard.or(Some(content))
+            } else {
+                foreman_hooks::confine::refusal_hint(content).filter(|_| tool == "Bash")
+            };
+            if let Some(reason) = reason {
                 watch(Activity::Denied(Denial { tool, target, reason: reason.trim().into() }));
             }
         }

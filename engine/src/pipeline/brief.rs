@@ -121,6 +121,10 @@ impl Brief<'_> {
         } else {
             self.paragraph("Before you hand over, run the `checks` tool with `changed` and `quick`.");
         }
+        self.paragraph(
+            "Commands can write only to the worktree, the temp folder and tool caches. If the story needs another \
+             folder, report it as `blocked`: the owner can add it to `guards.writeAlso`.",
+        );
         if state.builds_on_red {
             self.paragraph(
                 "A check fails on the base already. The owner wants it to pass once this story is built.",
