@@ -31,6 +31,14 @@ pub struct Marker {
     pub line: usize,
 }
 
+impl Marker {
+    /// The same for a marker's spellings in JUnit 4 and 5, and with or without its module's name.
+    pub fn meaning(&self) -> u64 {
+        let word = self.text.rsplit('.').next().unwrap_or_default();
+        hash(if word == "Ignore" { "Disabled" } else { word })
+    }
+}
+
 #[derive(Default)]
 pub struct Outline {
     pub cases: Vec<Case>,

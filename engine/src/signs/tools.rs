@@ -34,7 +34,7 @@ static COLLECTION_HOOKS: Pattern = pattern(concat!(
     r".*(?:\n(?:[ \t\r)\]].*)?)*"
 ));
 static MAVEN_TESTING: Pattern = pattern(
-    r"<(?:skipTests|skipITs|skip|maven\.test\.\w+|testFailureIgnore|exclude|include|excludedGroups|groups)>[^<]*",
+    r"<(?:skipTests|skipITs|skip|maven\.test\.\w+|testFailureIgnore|excludedGroups|groups)>[^<]*|<(?:ex|in)clude>[^<]*(?:Test|IT|\.java)[^<]*",
 );
 static GRADLE_TESTING: Pattern = pattern(
     r"\b(?:ignoreFailures|(?:ex|in)clude(?:TestsMatching|Tags)|onlyIf|enabled\s*=\s*false).*|\bexclude\W+\*.*",

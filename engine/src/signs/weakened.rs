@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use foreman_config::PathMatcher;
 
-use super::outline::{Case, Outline};
+use super::outline::{Case, Marker, Outline};
 use super::pairing::{Placed, successors};
 use super::report::Note;
 use super::source::{fingerprint, hash};
@@ -114,6 +114,11 @@ fn title(case: &Case) -> String {
     if case.name.is_empty() { "code outside any named test".to_owned() } else { format!("`{}`", case.name) }
 }
 
+fn handlers(case: &Case) -> usize {
+    let keywords = ["catch", "except"].map(|keyword| hash(keyword.as_bytes()));
+    case.body.iter().filter(|word| keywords.contains(word)).count()
+}
+
 /// A multiset of fingerprints.
 #[derive(Default)]
 struct Pool(HashMap<u64, usize>);
@@ -152,8 +157,8 @@ impl<'a> Comparison<'a> {
             pairs.iter().flat_map(|(_, old, new)| surplus(&new.assertions, &old.assertions, |&print| print));
         let mut departed = Pool::default();
         for (_, old, new) in &pairs[pairs.len() - after.len()..] {
-            let left = surplus(&old.markers, &new.markers, |marker| hash(&marker.text));
-            departed.add(left.iter().map(|marker| hash(&marker.text)));
+            let left = surplus(&old.markers, &new.markers, Marker::meaning);
+            departed.add(left.into_iter().map(Marker::meaning));
         }
         let helpers = after.iter().flat_map(|outline| outline.helpers.iter().copied()).collect();
         Self { changes, arrived: arrived.copied().collect(), departed, helpers, notes: Vec::new() }
@@ -171,8 +176,8 @@ impl<'a> Comparison<'a> {
     }
 
     fn markers(&mut self, file: usize, old: &Case, new: &Case, is_outside: bool) {
-        for marker in surplus(&new.markers, &old.markers, |marker| hash(&marker.text)) {
-            if !(is_outside && self.departed.take(hash(&marker.text))) {
+        for marker in surplus(&new.markers, &old.markers, Marker::meaning) {
+            if !(is_outside && self.departed.take(marker.meaning())) {
                 let target = if is_outside { String::new() } else { format!(" on {}", title(new)) };
                 let item = format!("`{}`{target}", marker.text);
                 self.notes.push(Note::new(Kind::MarkerAdded, &self.changes[file].path, marker.line, item));
@@ -186,7 +191,9 @@ impl<'a> Comparison<'a> {
         let left = surplus(&old.assertions, &new.assertions, |&print| print);
         let moved = left.iter().filter(|print| self.arrived.contains(print)).count();
         let delegated = through_helpers(new).saturating_sub(through_helpers(old));
-        let lost = old.assertions.len().saturating_sub(new.assertions.len() + moved + delegated);
+        // One `assertThrows` does the work of a `fail` and of an assertion in the handler.
+        let folded = handlers(old).saturating_sub(handlers(new)).min(new.assertions.len());
+        let lost = old.assertions.len().saturating_sub(new.assertions.len() + moved + delegated + folded);
         let is_hollow = new.assertions.is_empty() && new.trivial_assertions > old.trivial_assertions;
         let became_table = new.is_table && !old.is_table && !new.assertions.is_empty();
         let stopped_checking = !new.name.is_empty()

@@ -105,13 +105,19 @@ fn assertions_may_move_into_a_helper_but_not_out_of_existence() {
 
 #[test]
 fn tests_may_be_regrouped_merged_or_turned_into_a_table() {
-    let nested = "test('all', t => { t.test('a', t => { t.equal(f(1, 2), 3) }); t.test('b', t => { t.ok(g(4, 5)) }) })";
-    let merged =
-        "describe('all', () => { test('both', () => { assert.equal(f(1, 2), 3, 'a'); assert(g(4, 5)) }) })";
+    let nested = "test('all', t => { t.test('a', t => { t.equal(f(1, { of: 2 }), 3) }); t.test('b', t => { t.ok(g(4, { of: [5, 6] })) }) })";
+    let merged = "describe('all', () => { test('both', () => { assert.equal(f(1, { of: 2 }), 3, 'a'); assert(g(4, { of: [5, 6] })) }) })";
     assert_eq!(kinds(&[edit("a.test.js", nested, merged)]), []);
     let listed = "def test_f():\n  assert f(1) == 2\n  assert f(2) == 3\n";
     let table = "@pytest.mark.parametrize('a,b', [(1, 2), (2, 3)])\ndef test_f(a, b):\n  assert f(a) == b\n";
     assert_eq!(kinds(&[edit("test_a.py", listed, table)]), []);
+}
+
+#[test]
+fn moving_to_a_newer_junit_is_no_sign() {
+    let old = "@Ignore @Test void a() { try { f(); fail(); } catch (Exception e) { assertTrue(e instanceof Bad); } }";
+    let new = "@Disabled @Test void a() { assertThrows(Bad.class, () -> f()); }";
+    assert_eq!(kinds(&[edit("ATest.java", old, new)]), []);
 }
 
 #[test]

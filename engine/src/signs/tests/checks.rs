@@ -39,6 +39,8 @@ fn only_what_a_check_reaches_is_behind_it() {
         ("cargo test", "Cargo.toml", "[[bin]]\nname = 'a'\n#", "#", "test = false", true),
         ("cargo test", "Cargo.toml", CARGO, "[lints", "[[bin]]\nname = 'new'\ntest = false\n[lints", false),
         ("cargo test", ".cargo/config.toml", "a", "a", "b", true),
+        ("mvn test", "pom.xml", "<exclude>a.tar</exclude>", "a.tar", "**/ATest.java", true),
+        ("mvn test", "pom.xml", "<exclude>a.tar</exclude>", "a.tar", "b.tar", false),
         ("true", "foreman.config.json", "{\"rounds\": 1}", "1", "2", true),
     ];
     for (command, path, text, from, to, flagged) in rows {
