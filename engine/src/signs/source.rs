@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use super::languages::Language;
 
+const LONGEST_NAME: usize = 400;
+
 /// Two views of a file, each with the file's own offsets.
 pub struct Source {
     /// Comments are blanked.
@@ -37,6 +39,8 @@ impl Source {
                 _ => {}
             }
         }
+        // An unclosed bracket runs to the end, or each one would make a scan of all the rest.
+        open.into_iter().for_each(|at| partners[at] = code.len() - 1);
         Self { text, code, partners, newlines: memchr::memchr_iter(b'\n', file).collect() }
     }
 
@@ -45,7 +49,10 @@ impl Source {
     }
 
     pub fn show(&self, range: Range<usize>) -> String {
-        String::from_utf8_lossy(&self.text[range]).split_whitespace().collect::<Vec<_>>().join(" ")
+        String::from_utf8_lossy(&self.text[range.start..range.end.min(range.start + LONGEST_NAME)])
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// The offset after this byte, or after the whole bracket that it opens.
