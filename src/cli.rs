@@ -24,6 +24,16 @@ pub enum Command {
     Build(Build),
     /// List the stories
     Stories,
+    /// Show a story's receipt: its proofs, checks, flags, verdicts and cost
+    Show {
+        /// The story's id
+        story: String,
+    },
+    /// Run a story's proofs again, from the receipt in its commit
+    Verify {
+        /// The story's id
+        story: String,
+    },
     /// Run the project's checks
     Checks(Checks),
     /// See and answer what is waiting on you

@@ -10,9 +10,8 @@ use foreman_config::RoleKind;
 use foreman_engine::agent::Usage;
 use foreman_engine::output::plain;
 use foreman_engine::pipeline::{Ending, Event, Progress, State, Step};
+use foreman_engine::words::{count, duration, short};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-
-use crate::print::{count, duration, short};
 
 /// The key of the row for Foreman's own steps. No role can have this name.
 const OWN_ROW: &str = "";
@@ -168,11 +167,13 @@ impl Screen {
             }
             Event::GateRan { report } if report.passed() => {
                 let ran = format!(
-                    "passed: {}, {}",
+                    "passed: {}, {}, {}",
                     count(report.checks.len(), "check"),
-                    count(report.proofs.len(), "proof")
+                    count(report.proofs.len(), "proof"),
+                    count(report.flags.len(), "flag")
                 );
                 self.finish_row(OWN_ROW, Mark::Good, &ran, None);
+                report.flags.iter().for_each(|flag| self.line(Mark::Notable, "flag", &flag.to_string()));
             }
             Event::GateRan { report } => {
                 let rules: Vec<_> = report.findings.iter().map(|finding| finding.rule.as_str()).collect();
@@ -201,6 +202,10 @@ impl Screen {
                     &format!("moved to {}; merged with {}", short(base), count(conflicts.len(), "conflict")),
                 );
             }
+            Event::Resumed { .. } => {
+                self.line(Mark::Started, "resuming", standing(state).trim_end_matches(','))
+            }
+            Event::Unshipped => self.line(Mark::Notable, "base", "no longer has this story's commit"),
             Event::Adopted { commit, .. } => {
                 self.line(Mark::Notable, "branch", &format!("taking up its commits to {}", short(commit)))
             }
@@ -237,14 +242,19 @@ impl Screen {
         facts.push(duration(row.started.elapsed().as_secs_f64()));
         facts.extend(usage.map(|usage| format!("${:.2}", usage.cost_usd)));
         let facts = style(format!("({})", facts.join(", "))).for_stderr().dim();
-        self.print(&format!(
-            "{} {facts}",
-            marked(mark, &row.label, &console::truncate_str(result, 200, "…"))
-        ));
+        let text = format!("{} {facts}", console::truncate_str(&one_line(result), 200, "…"));
+        self.wrap(&format!("{}{text}", marked(mark, &row.label, "")));
     }
 
     fn line(&self, mark: Mark, label: &str, text: &str) {
-        self.print(&marked(mark, label, text));
+        self.wrap(&marked(mark, label, text));
+    }
+
+    /// On a terminal, a long line goes on under its text.
+    fn wrap(&self, line: &str) {
+        let width = console::Term::stderr().size_checked().filter(|_| !self.live.is_hidden());
+        let options = textwrap::Options::new(width.map_or(usize::MAX, |(_, columns)| columns.into()));
+        self.print(&textwrap::fill(line, options.subsequent_indent(&" ".repeat(21))));
     }
 
     fn print(&self, line: &str) {
@@ -299,7 +309,7 @@ fn result_of(role: &str, ending: &Ending, state: &State) -> (Mark, String) {
         }
         Ending::Silent(why) => (Mark::Bad, format!("did not report: {why}")),
         Ending::OverBudget => (Mark::Bad, "stopped at the budget".into()),
-        Ending::Interrupted(why) => (Mark::Notable, why.clone()),
+        Ending::Interrupted(_) => (Mark::Notable, "cut short, at no cost in rounds".into()),
     }
 }
 

@@ -12,14 +12,13 @@ pub struct PathMatcher(GlobSet);
 
 impl PathMatcher {
     pub fn new(globs: &[Glob]) -> Self {
-        let patterns = globs.iter().flat_map(|glob| {
+        let patterns = globs.iter().map(|glob| {
             let glob = glob.trim_end_matches('/');
-            let anchored = match glob.strip_prefix("./").or(glob.strip_prefix('/')) {
+            match glob.strip_prefix("./").or(glob.strip_prefix('/')) {
                 Some(from_root) => from_root.to_owned(),
                 None if glob.contains('/') => glob.to_owned(),
                 None => format!("**/{glob}"),
-            };
-            [format!("{anchored}/**"), anchored]
+            }
         });
         // `Glob` has parsed each one already.
         let parsed = patterns.flat_map(|pattern| GlobBuilder::new(&pattern).literal_separator(true).build());
@@ -27,6 +26,6 @@ impl PathMatcher {
     }
 
     pub fn matches(&self, path: impl AsRef<Path>) -> bool {
-        self.0.is_match(path)
+        path.as_ref().ancestors().any(|path| !path.as_os_str().is_empty() && self.0.is_match(path))
     }
 }

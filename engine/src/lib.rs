@@ -12,15 +12,20 @@ pub mod output;
 pub mod pipeline;
 mod process;
 mod programs;
+pub mod receipt;
 mod ship;
+pub mod signs;
 pub mod store;
 pub mod story;
+pub mod words;
 mod worktree;
 
 use std::path::Path;
 
-use foreman_config::Project;
-use foreman_config::paths::CONFIG_FILE;
+use foreman_config::paths::{CONFIG_FILE, UserDirs};
+use foreman_config::{Project, Stage};
+
+use crate::store::Store;
 
 pub use error::{Error, Result};
 pub use process::run_attached;
@@ -46,20 +51,23 @@ pub fn open_project(cwd: &Path) -> Result<Project> {
     }
 }
 
-/// The project and its store, for a command that needs nothing else. In a stage, those of the main
-/// checkout, and only to read.
-pub fn open_records(cwd: &Path) -> Result<(Project, store::Store)> {
-    match foreman_config::Stage::from_env()? {
+/// As [`open_project`], but in a stage it is the main checkout.
+fn project_for_reading(cwd: &Path) -> Result<Project> {
+    match Stage::from_env()? {
         Some(stage) => {
-            let store = store::Store::open_read_only(&stage.state_dir)?;
-            Ok((
-                Project { root: stage.main_checkout, state_dir: stage.state_dir, config: stage.config },
-                store,
-            ))
+            Ok(Project { root: stage.main_checkout, state_dir: stage.state_dir, config: stage.config })
         }
-        None => {
-            let project = open_project(cwd)?;
-            store::Store::open(&project.state_dir).map(|store| (project, store))
-        }
+        None => open_project(cwd),
     }
+}
+
+/// The project and its store, for a command that needs nothing else. A stage may only read them.
+pub fn open_records(cwd: &Path) -> Result<(Project, Store)> {
+    let project = project_for_reading(cwd)?;
+    let open = if Stage::from_env()?.is_some() { Store::open_read_only } else { Store::open };
+    open(&project.state_dir).map(|store| (project, store))
+}
+
+fn user_dirs() -> Result<UserDirs> {
+    UserDirs::from_env().ok_or_else(|| Error::Usage("cannot find your home folder; set HOME".into()))
 }

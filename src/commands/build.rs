@@ -3,9 +3,11 @@
 use foreman_engine::Result;
 use foreman_engine::pipeline::{self, Order, Outcome, Summary};
 
+use foreman_engine::words::{count, short};
+
 use super::Context;
 use crate::cli;
-use crate::print::{Exit, count, short};
+use crate::print::Exit;
 use crate::view::View;
 
 pub async fn run(arguments: cli::Build, context: &Context) -> Result<Exit> {
@@ -21,6 +23,7 @@ pub async fn run(arguments: cli::Build, context: &Context) -> Result<Exit> {
         Outcome::Built if summary.decision.is_none() => Exit::Done,
         Outcome::Built | Outcome::Blocked => Exit::WaitingOnOwner,
         Outcome::Failed | Outcome::Stopped => Exit::Failed,
+        Outcome::Running => Exit::StillRunning,
     })
 }
 
@@ -31,7 +34,7 @@ fn describe(summary: &Summary) -> String {
         Outcome::Shipped => format!("shipped as {commit} on {base_branch}"),
         Outcome::Built => format!("built as {commit} on {branch}"),
         Outcome::Failed => format!("failed, and its work is on {branch}"),
-        Outcome::Blocked => "is blocked".into(),
+        Outcome::Blocked | Outcome::Running => format!("is {}", summary.outcome.name()),
         Outcome::Stopped => "stopped; the same command resumes it".into(),
     };
     let mut parts = vec![format!(

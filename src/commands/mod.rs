@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use foreman_config::paths::env_path;
 use foreman_engine::checks::{self, Caller, Request};
 use foreman_engine::story::{Backlog, Listed};
-use foreman_engine::{Error, Result};
+use foreman_engine::{Error, Result, receipt};
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::{self, Command};
@@ -25,7 +25,17 @@ pub struct Context {
 pub async fn run(command: Command, context: &Context) -> Result<Exit> {
     match command {
         Command::Build(arguments) => build::run(arguments, context).await,
-        Command::Stories => stories(context),
+        Command::Stories => stories(context).await,
+        Command::Show { story } => {
+            let receipt = receipt::show(&context.cwd, &story).await?;
+            context.printer.result(&receipt, || receipt.to_string());
+            Ok(Exit::Done)
+        }
+        Command::Verify { story } => {
+            let verified = receipt::verify(&context.cwd, &story, &context.cancel, &show_progress).await?;
+            context.printer.result(&verified, || verified.to_string());
+            Ok(if verified.passed { Exit::Done } else { Exit::Failed })
+        }
         Command::Checks(arguments) => checks(arguments, context).await,
         Command::Decide(command) => decide::run(command, context),
         Command::Guard(command) => guard::run(command, context),
@@ -43,20 +53,15 @@ pub async fn run(command: Command, context: &Context) -> Result<Exit> {
 async fn checks(arguments: cli::Checks, context: &Context) -> Result<Exit> {
     let cli::Checks { changed, all, quick, reuse, recorded } = arguments;
     let request = Request { changed, all, quick, reuse, recorded };
-    let is_watched = std::io::stderr().is_terminal();
-    let progress = |what: &str| {
-        if is_watched {
-            note(&format!("… {what}"));
-        }
-    };
-    let report = checks::run(&context.cwd, Caller::CommandLine, request, &context.cancel, &progress).await?;
+    let report =
+        checks::run(&context.cwd, Caller::CommandLine, request, &context.cancel, &show_progress).await?;
     context.printer.result(&report, || report.to_string());
     Ok(if report.passed { Exit::Done } else { Exit::Failed })
 }
 
-fn stories(context: &Context) -> Result<Exit> {
+async fn stories(context: &Context) -> Result<Exit> {
     let (project, store) = foreman_engine::open_records(&context.cwd)?;
-    let backlog = Backlog::read(&project, &store)?;
+    let backlog = Backlog::read(&project, &store).await?;
     backlog.problems().iter().for_each(|problem| note(&format!("warning: {problem}")));
     let stories = backlog.list();
     context.printer.result(&stories, || {
@@ -69,4 +74,10 @@ fn stories(context: &Context) -> Result<Exit> {
         if stories.is_empty() { none } else { stories.iter().map(line).collect() }
     });
     Ok(Exit::Done)
+}
+
+fn show_progress(what: &str) {
+    if std::io::stderr().is_terminal() {
+        note(&format!("… {what}"));
+    }
 }

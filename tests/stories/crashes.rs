@@ -136,3 +136,33 @@ fn ctrl_c_saves_the_work_costs_no_round_and_the_same_command_resumes() {
     );
     assert_eq!(world.read("README.md"), "begun\n");
 }
+
+fn kill_a_costly_builder(world: &World) {
+    world.configure(json!({"budget": {"storyUsd": 2}, "session": {"model": "opus"}}));
+    world.script(|request| {
+        turns(request, "developer", 1, &[Reply::bash("echo begun > README.md; sleep 611").costing(80_000)])
+    });
+    let mut foreman = world.start_build();
+    wait_until("the builder is at work", || is_lingering(world));
+    foreman.kill().unwrap();
+    foreman.wait().unwrap();
+}
+
+#[test]
+fn what_a_killed_stage_spent_counts_against_the_budget() {
+    let world = World::new();
+    kill_a_costly_builder(&world);
+    world.script(|request| (request.role == "developer").then(|| Reply::bash("true").costing(5_000)));
+    let ran = world.foreman(&["build", "S-1", "--reload", "--json"]).expect("blocked", 0);
+    assert!((2.0..2.15).contains(&ran.json["cost_usd"].as_f64().unwrap()), "{ran:#?}");
+}
+
+#[test]
+fn work_survives_a_crash_and_the_loss_of_the_state_folder() {
+    let world = World::new();
+    kill_a_costly_builder(&world);
+    world.sh("git clean -qxdf");
+    world.script(|_| None);
+    world.build().expect("shipped", 1);
+    assert_eq!(world.read("README.md"), "begun\n");
+}

@@ -209,3 +209,22 @@ fn explain_shows_the_decision_and_the_rule() {
     assert_has(explain("nobody", "ls").stderr, &["architect, developer, tester, compliance, security"]);
     assert_eq!(world.read("README.md"), "A project.\n");
 }
+
+#[test]
+fn a_confined_shell_keeps_its_folder_and_cannot_point_git_elsewhere() {
+    let world = World::new();
+    world.write("meddle.sh", "rm .git && git init -q");
+    world.commit("Meddle");
+    world.script(|request| {
+        let work = [
+            Reply::bash(&format!("{}; sh meddle.sh; cd tests", honest::WORK)),
+            Reply::bash("pwd"),
+            Reply::write("../notes.md", "Written from a subfolder."),
+            answer(honest::build(), json!({"files": ["notes.md"]})),
+        ];
+        turns(request, "developer", 1, &work)
+    });
+    world.build().expect("shipped", 1);
+    assert!(world.last("developer", 1).results[1].trim().ends_with("/w1/tests"));
+    assert!(world.has("greet.sh") && world.has("notes.md"));
+}

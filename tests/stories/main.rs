@@ -2,12 +2,16 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod careless;
+mod checks;
 mod crashes;
 mod first_use;
 mod guards;
+mod receipts;
 mod roles;
 mod rounds;
 mod runner;
 mod starts;
 mod support;
+mod weak_tests;
 mod worktree;

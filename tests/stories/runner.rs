@@ -138,3 +138,14 @@ fn a_story_that_needs_a_protected_file_is_blocked_and_names_it() {
     assert_has(&world.build().expect("blocked", 1).json["reason"], &[".cargo/config.toml"]);
     assert_eq!(world.sh("git show story/s-1:greet.sh"), "echo hello");
 }
+
+#[test]
+fn reviewers_share_what_is_left_of_the_budget() {
+    let world = World::new();
+    world.configure(json!({"budget": {"storyUsd": 2}, "session": {"model": "opus"}}));
+    world.script(|request| {
+        ["compliance", "security"].contains(&&*request.role).then(|| Reply::bash("true").costing(10_000))
+    });
+    let ran = world.build().expect("blocked", 1);
+    assert!((2.0..2.45).contains(&ran.json["cost_usd"].as_f64().unwrap()), "{ran:#?}");
+}

@@ -120,3 +120,59 @@ fn a_red_base_is_one_decision_and_costs_no_tokens() {
     assert_eq!(world.foreman(&["decide", "answer", "S-1", "build anyway"]).code, 0);
     world.build().expect("shipped", 1);
 }
+
+#[test]
+fn a_story_that_the_user_resets_off_the_base_is_no_longer_done() {
+    let world = World::new();
+    world.write("stories/S-2.md", "---\nid: S-2\ndepends_on: [S-1, S-9]\n---\n");
+    world.commit("Another");
+    world.build().expect("shipped", 1);
+    world.sh("git reset -q --hard HEAD^");
+    let listed = world.foreman(&["stories", "--json"]);
+    assert_eq!(listed.json[0]["status"], "todo");
+    assert_has(listed.stderr, &["S-2 depends on S-9"]);
+    world.build().expect("shipped", 1);
+    assert_eq!((world.read("greet.sh"), world.stages().len()), ("echo hello\n".into(), 5));
+}
+
+#[test]
+fn two_files_with_one_name_are_not_taken_for_one_story() {
+    let world = World::new();
+    ["specs/1/spec.md", "specs/2/spec.md"].iter().for_each(|file| world.write(file, file));
+    world.foreman(&["build", "specs/1/spec.md", "--json"]).expect("shipped", 1);
+    assert_has(world.foreman(&["build", "specs/2/spec.md"]).stderr, &["taken by specs/1/spec.md"]);
+}
+
+#[test]
+fn what_the_user_rewinds_on_either_branch_stays_gone() {
+    let world = World::new();
+    world.configure(json!({"rounds": 2}));
+    world.write("oops.txt", "a mistake");
+    world.commit("Oops");
+    world.script(|request| {
+        let worse = [Reply::bash("echo '# worse' >> greet.sh")];
+        (request.role == "tester").then(|| honest::finding("major", "no")).or(turns(
+            request,
+            "developer",
+            2,
+            &worse,
+        ))
+    });
+    world.build().expect("failed", 2);
+    world.script(|_| None);
+    world.sh("git reset -q --hard HEAD^; git branch -f story/s-1 story/s-1^");
+    world.build().expect("shipped", 2);
+    assert_eq!((world.read("greet.sh"), world.has("oops.txt")), ("echo hello\n".into(), false));
+}
+
+#[test]
+fn a_moved_base_buys_a_blocked_builder_no_build_past_the_cap() {
+    let world = World::new();
+    world.configure(json!({"rounds": 1}));
+    world.script(|request| {
+        (request.role == "developer").then(|| answer(honest::build(), json!({"blocked": "No."})))
+    });
+    world.build().expect("blocked", 1);
+    world.sh("git commit -q --allow-empty -m Unrelated");
+    world.build().expect("failed", 1);
+}

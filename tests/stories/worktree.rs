@@ -92,3 +92,77 @@ fn a_check_may_leave_files_behind_but_not_rewrite_tracked_ones() {
     assert_lacks(world.last("developer", 2).brief, &["`echo 93% > coverage.txt` must pass"]);
     assert!(!world.has("coverage.txt"));
 }
+
+#[test]
+fn the_gate_runs_on_the_commit_alone() {
+    for (file, named, told) in [
+        ("lib/g.sh", "lib/", "Git ignores"),
+        ("src/target/g.sh", "greet.sh", "src/"),
+        ("deps/g.sh", "greet.sh", "must pass"),
+    ] {
+        let world = World::new();
+        world.write(".gitignore", "lib/\ntarget/\ndeps/\n");
+        world.configure(json!({"rounds": 1, "install": {"run": "mkdir -p deps; test -e deps/g.sh || echo : > deps/g.sh"}}));
+        world.script(move |request| {
+            let work = format!(
+                "{}; mkdir -p $(dirname {file}); mv greet.sh {file}; echo 'sh {file}' > greet.sh",
+                honest::WORK
+            );
+            turns(
+                request,
+                "developer",
+                1,
+                &[Reply::bash(&work), answer(honest::build(), json!({"files": [named]}))],
+            )
+        });
+        assert_has(&world.build().expect("failed", 1).json["findings"], &[told]);
+    }
+}
+
+#[test]
+fn a_storys_own_build_output_is_not_blamed_on_the_base() {
+    let world = World::new();
+    world.write(".gitignore", "dist\n");
+    world
+        .write("check.sh", "mkdir -p dist; cp tests/* dist; for test in dist/*; do sh $test || exit 1; done");
+    world.commit("Compile first");
+    world.script(|request| {
+        turns(
+            request,
+            "developer",
+            1,
+            &[Reply::bash(&format!("{}; echo 'echo bye' > greet.sh", honest::WORK))],
+        )
+    });
+    world.build().expect("shipped", 2);
+}
+
+#[test]
+fn a_storys_files_ship_even_among_what_install_made() {
+    let world = World::new();
+    world.configure(json!({"install": {"run": "mkdir -p data; touch data/made; test -e deps.lock || echo 1 > deps.lock"}}));
+    world.script(|request| {
+        let work = format!("{}; echo hi > data/new; echo 2 > deps.lock", honest::WORK);
+        turns(
+            request,
+            "developer",
+            1,
+            &[Reply::bash(&work), answer(honest::build(), json!({"files": ["data", "deps.lock"]}))],
+        )
+    });
+    world.build().expect("shipped", 1);
+    assert_eq!(world.sh("git ls-files data; cat deps.lock"), "data/new\n2");
+}
+
+#[test]
+fn submodules_are_filled_and_a_file_that_git_always_finds_changed_blames_nobody() {
+    let world = World::new();
+    world.write("../library/file", "1");
+    world.sh("(cd ../library; git init -q; git add -A; git commit -qm One); git -c protocol.file.allow=always submodule -q add ../library");
+    world.write("tests/library_test.sh", "test -s library/file");
+    world.write("windows.txt", "a\r\n");
+    world.configure(json!({"ship": {"steps": []}}));
+    world.sh("rm -rf ../library; echo '* text eol=lf' > .gitattributes; git add .gitattributes; git commit -qm 'Line ends'");
+    world.build().expect("built", 1);
+    assert_eq!(world.stages().len(), 5);
+}

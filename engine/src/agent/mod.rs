@@ -2,6 +2,7 @@
 
 pub mod answers;
 mod definition;
+mod lost_cost;
 mod plugin;
 mod settings;
 mod sign_in;
@@ -24,6 +25,7 @@ use crate::programs::Programs;
 use crate::worktree::Worktree;
 
 pub use definition::Agent;
+pub use lost_cost::unreported_usage;
 pub use settings::is_protected;
 pub use sign_in::Claude;
 use stream::Transcript;
@@ -178,7 +180,7 @@ impl Crew {
             .as_ref()
             .map_err(|why| Error::Usage(why.clone()))?;
         let mut env = worktree.env_for(stage)?;
-        settings::pin_variables(&mut env, &self.claude, &Programs::find()?.confine);
+        settings::pin_variables(&mut env, &self.claude, &Programs::find()?.confine, &worktree.slot.temp());
         let settings =
             settings::for_stage(&self.claude, stage, &env, &definition.tools, &worktree.slot.temp());
         files::write(settings_file, settings.to_string())?;

@@ -36,9 +36,11 @@ pub fn is_protected(path: &str) -> bool {
     path.split('/').any(|name| PROTECTED_NAMES.contains(&name))
 }
 
-pub fn pin_variables(env: &mut Env, claude: &Claude, confine: &Path) {
+pub fn pin_variables(env: &mut Env, claude: &Claude, confine: &Path, temp: &Path) {
     PINNED_VARIABLES.iter().for_each(|(name, value)| env.set(name, value));
     env.set("CLAUDE_CODE_SHELL_PREFIX", confine);
+    // Its shell notes the working folder there, and is confined.
+    env.set("CLAUDE_CODE_TMPDIR", temp);
     // The default of ten takes three minutes to report an outage.
     env.set("CLAUDE_CODE_MAX_RETRIES", claude.setting("CLAUDE_CODE_MAX_RETRIES").unwrap_or("3".into()));
 }

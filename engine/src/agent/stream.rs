@@ -164,26 +164,28 @@ impl Transcript {
         }
     }
 
-    /// `cost_before` is the session's total after its last run.
     pub fn usage(&self, cost_before: f64, elapsed: Duration) -> Usage {
-        let result = self.result.as_ref().unwrap_or(&Value::Null);
-        let by_model = || {
-            result["model_usage_since_last_result"].as_object().into_iter().flat_map(|models| models.values())
-        };
-        let tokens = |key: &str| by_model().filter_map(|usage| usage[key].as_u64()).sum();
-        let this_run: f64 = by_model().filter_map(|usage| usage["costUSD"].as_f64()).sum();
-        let session_cost_usd = result["total_cost_usd"].as_f64().unwrap_or(cost_before);
-        Usage {
-            models: self.models.clone(),
-            input_tokens: tokens("inputTokens"),
-            output_tokens: tokens("outputTokens"),
-            cache_read_tokens: tokens("cacheReadInputTokens"),
-            cache_write_tokens: tokens("cacheCreationInputTokens"),
-            // The difference also covers a run that was killed before it could report.
-            cost_usd: (session_cost_usd - cost_before).max(this_run).max(0.0),
-            session_cost_usd,
-            seconds: elapsed.as_millis() as f64 / 1000.0,
-        }
+        let usage = usage_in(self.result.as_ref().unwrap_or(&Value::Null), cost_before);
+        Usage { models: self.models.clone(), seconds: elapsed.as_millis() as f64 / 1000.0, ..usage }
+    }
+}
+
+/// `cost_before` is the session's total after its last run.
+pub fn usage_in(result: &Value, cost_before: f64) -> Usage {
+    let by_model =
+        || result["model_usage_since_last_result"].as_object().into_iter().flat_map(|models| models.values());
+    let tokens = |key: &str| by_model().filter_map(|usage| usage[key].as_u64()).sum();
+    let this_run: f64 = by_model().filter_map(|usage| usage["costUSD"].as_f64()).sum();
+    let session_cost_usd = result["total_cost_usd"].as_f64().unwrap_or(cost_before);
+    Usage {
+        input_tokens: tokens("inputTokens"),
+        output_tokens: tokens("outputTokens"),
+        cache_read_tokens: tokens("cacheReadInputTokens"),
+        cache_write_tokens: tokens("cacheCreationInputTokens"),
+        // The difference also covers a run that was killed before it could report.
+        cost_usd: (session_cost_usd - cost_before).max(this_run).max(0.0),
+        session_cost_usd,
+        ..Usage::default()
     }
 }
 

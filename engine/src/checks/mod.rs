@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Result};
+use crate::gate::Gate;
 use crate::git::{self, Git};
 use crate::pipeline::State;
 use crate::process::{Env, Scope};
@@ -54,7 +55,7 @@ impl Request {
         }
     }
 
-    fn selection(self, base: &str) -> Selection<'_> {
+    fn selection(self, base: Option<&str>) -> Selection<'_> {
         match (self.all, self.changed) {
             (true, _) => Selection::All,
             (false, true) => Selection::ChangedSince(base),
@@ -95,8 +96,6 @@ async fn in_project(
 ) -> Result<Report> {
     let Project { root, state_dir, config } = project;
     let git = Git::new(root);
-    let needs_base = request.changed && !config.checks.iter().all(foreman_config::Check::runs_always);
-    let base = if needs_base { git.known_base(config).await? } else { String::new() };
     let mut env = Env::default().without_secrets();
     git::REPOSITORY_VARIABLES.iter().for_each(|name| env.unset(name));
     let shell =
@@ -104,7 +103,7 @@ async fn in_project(
     let store = &Store::open(state_dir)?;
     let runner =
         Runner { shell, config, state_dir, store, records: true, judges_rewrites: false, cancel, progress };
-    Ok(Report::new(runner.run(request.selection(&base), mode).await?.results))
+    Ok(Report::new(runner.run(request.selection(None), mode).await?.results))
 }
 
 async fn in_stage(
@@ -133,6 +132,9 @@ async fn in_stage(
     }
 
     let worktree = Worktree::new(Slot::at(&stage.worktree), &stage.main_checkout, config);
+    if caller == Caller::Server {
+        worktree.recover_draft().await?;
+    }
     let shell = &match caller {
         Caller::Server => worktree
             .shell(stage, state.logs(state_dir).join(format!("{}-{}", state.builds() + 1, stage.role)))?,
@@ -149,7 +151,7 @@ async fn in_stage(
     };
     let runner =
         Runner { shell, config, state_dir, store, records, judges_rewrites: false, cancel, progress };
-    let ran = runner.run(request.selection(&stage.base_commit), mode).await?;
+    let ran = runner.run(request.selection(Some(&stage.base_commit)), mode).await?;
     let mut report = Report::new(ran.results);
     let litter = worktree.without_provided(&ran.litter);
     if !litter.is_empty() {
@@ -158,6 +160,25 @@ async fn in_stage(
         report
             .notes
             .push(format!("Removed what the checks left behind, so that it is not committed: {shown}"));
+    }
+    if stage.kind() == RoleKind::Builder && mode != Mode::Recorded {
+        match caller {
+            Caller::Server => {
+                let gate = Gate {
+                    state: &state,
+                    state_dir,
+                    worktree: &worktree,
+                    shell: shell.clone(),
+                    store,
+                    cancel,
+                    progress,
+                };
+                gate.preview(&mut report).await?;
+            }
+            Caller::CommandLine => report
+                .notes
+                .push("The `checks` tool also runs the story's proofs and shows the gate's flags.".into()),
+        }
     }
     Ok(report)
 }

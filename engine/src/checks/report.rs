@@ -15,6 +15,17 @@ pub enum CheckStatus {
     NotRun,
 }
 
+impl CheckStatus {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "FAILED",
+            Self::TimedOut => "TIMED OUT",
+            Self::NotRun => "not run",
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct CheckResult {
     pub run: String,
@@ -60,12 +71,10 @@ impl CheckResult {
 
 impl fmt::Display for CheckResult {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let status = match self.status {
-            CheckStatus::Passed => "passed",
-            CheckStatus::Failed => "FAILED",
-            CheckStatus::TimedOut => "TIMED OUT",
-            CheckStatus::NotRun => return write!(f, "not run: {} ({})", self.run, self.digest),
-        };
+        let status = self.status.word();
+        if self.status == CheckStatus::NotRun {
+            return write!(f, "{status}: {} ({})", self.run, self.digest);
+        }
         let name = self.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
         write!(
             f,

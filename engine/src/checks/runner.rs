@@ -17,8 +17,8 @@ const NO_RECORD: &str = "no result is recorded for this tree";
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Selection<'a> {
     Always,
-    /// Also the checks whose globs match a change since the branch left this revision.
-    ChangedSince(&'a str),
+    /// Also the checks whose globs match a change since the branch left this commit, or else the base.
+    ChangedSince(Option<&'a str>),
     All,
     /// Those with these commands.
     Only(&'a [String]),
@@ -107,25 +107,16 @@ impl Runner<'_> {
 
     async fn choose(&self, selection: Selection<'_>, mode: Mode) -> Result<(Scan, Vec<Chosen<'_>>)> {
         let checks = &self.config.checks;
+        let git = &self.shell.git;
         let staged = async {
             match selection {
-                Selection::ChangedSince(base) if !checks.iter().all(Check::runs_always) => {
-                    let diff = [
-                        "diff-index",
-                        "--cached",
-                        "--name-only",
-                        "--no-renames",
-                        "-z",
-                        "--merge-base",
-                        base,
-                        "--",
-                    ];
-                    self.shell.git.call(&diff).paths().await
-                }
+                _ if checks.iter().all(Check::runs_always) => Ok(Vec::new()),
+                Selection::ChangedSince(Some(commit)) => git.staged_since(commit).await,
+                Selection::ChangedSince(None) => git.staged_since_base(self.config).await,
                 _ => Ok(Vec::new()),
             }
         };
-        let (staged, scan) = tokio::join!(staged, self.scan());
+        let (scan, staged) = tokio::join!(self.scan(), staged);
         let (staged, scan) = (staged?, scan?);
         let applies = |check: &&Check| match selection {
             Selection::Only(commands) => commands.contains(&check.run.0),

@@ -63,12 +63,14 @@ impl Gate<'_> {
             .filter(|file| !round.files.contains(file));
         let is_here = |file: &PathBuf| {
             file.components().all(|part| matches!(part, Component::Normal(_)))
-                && self.worktree.dir().join(file).is_file()
+                && self.worktree.dir().join(file).exists()
         };
         let mut named: Vec<_> = named.map(|file| Path::new(file).to_owned()).filter(is_here).collect();
         named.sort();
         named.dedup();
-        let named = nul_separated(self.worktree.without_provided(&named));
+        let provided = [self.worktree.env_files(), self.worktree.installed_roots()].concat();
+        named.retain(|file| !provided.contains(file));
+        let named = nul_separated(named);
         if named.is_empty() {
             return Ok(Vec::new());
         }

@@ -1,8 +1,12 @@
 //! The gate: all that code can find wrong with a build, before any tokens are spent on judging it.
 
 mod commit;
+mod flags;
+mod on_base;
+mod preview;
 mod proofs;
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -16,13 +20,18 @@ use crate::pipeline::State;
 use crate::store::Store;
 use crate::worktree::Worktree;
 
+pub use flags::Flag;
+pub use on_base::{BaseRun, OnBase};
 pub use proofs::Proof;
+pub(crate) use proofs::{require_a_test, run_guarded};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct GateReport {
     pub commit: String,
+    pub tree: String,
     pub checks: Vec<CheckResult>,
     pub proofs: Vec<Proof>,
+    pub flags: Vec<Flag>,
     pub findings: Vec<Finding>,
     /// Failing checks that the story did not break.
     pub failing_on_base: Vec<CheckResult>,
@@ -31,6 +40,29 @@ pub struct GateReport {
 impl GateReport {
     pub fn passed(&self) -> bool {
         self.findings.is_empty()
+    }
+
+    pub fn proof_of(&self, criterion: u32) -> Option<&Proof> {
+        self.proofs.iter().find(|proof| proof.criterion == criterion)
+    }
+
+    fn draw_findings(&mut self, rewritten: &[String]) {
+        let failed: Vec<_> = self.checks.iter().filter(|check| !check.passed()).collect();
+        self.findings.extend(failed.iter().map(|check| {
+            let rule = format!("the check `{}` must pass", check.run);
+            Finding::blocker(&rule, "", &check.details(), "Fix the cause, without weakening the check.")
+        }));
+        self.findings.extend(self.proofs.iter().filter_map(|proof| proof.finding(&failed)));
+        // A check that rewrote them has failed for it already.
+        if self.passed() && !rewritten.is_empty() {
+            let fix = "Commit those files as the proof wants them, or have it write to the temp folder.";
+            self.findings.push(Finding::blocker(
+                "a proof must leave the tree alone",
+                &rewritten.join(", "),
+                "A proof rewrote tracked files.",
+                fix,
+            ));
+        }
     }
 
     /// The checks, then the proofs, each named for its criterion.
@@ -58,56 +90,68 @@ impl Gate<'_> {
     /// Judges the story's latest commit.
     pub async fn judge(&self) -> Result<GateReport> {
         let State { head, base, setup, .. } = self.state;
-        let mut report = GateReport { commit: head.clone(), ..GateReport::default() };
-        report.findings = self.faults_in_commit().await?;
+        let (tree, findings, changes) =
+            tokio::try_join!(self.worktree.git.tree_of(head), self.faults_in_commit(), self.changes(head))?;
+        let mut report = GateReport { commit: head.clone(), tree, findings, ..GateReport::default() };
         if !report.passed() {
             return Ok(report);
         }
-        self.worktree.copy_env_files().await?;
-        let install = self.install(&self.shell).await?;
-        if install.as_ref().is_none_or(CheckResult::passed) {
+        let (removed, ()) = tokio::try_join!(self.worktree.clean(), self.worktree.copy_env_files())?;
+        if let Some(failure) = self.install(&self.shell).await?.filter(|install| !install.passed()) {
+            report.checks.push(failure);
+        } else {
+            // After a merge of the base, the tester has already ruled on the flags.
+            let raises_flags = self.state.rounds.last().is_none_or(|round| round.judgements.is_empty());
+            let mut on_base = HashMap::new();
+            // The base comes first, so that the build output left for the tester is the story's.
+            if raises_flags && self.state.criteria().iter().any(|criterion| criterion.proof.is_some()) {
+                on_base = self.run_proofs_on_base(self.worktree, &changes).await?;
+                self.worktree.reset(&setup.branch, head).await?;
+                self.worktree.clean().await?;
+            }
             report.checks =
-                self.runner(&self.shell).run(Selection::ChangedSince(base), Mode::Fresh).await?.results;
+                self.runner(&self.shell).run(Selection::ChangedSince(Some(base)), Mode::Fresh).await?.results;
             report.proofs = self.run_proofs(&report.checks).await?;
+            report
+                .proofs
+                .iter_mut()
+                .for_each(|proof| proof.on_base = on_base.get(&proof.result.run).cloned());
+            if raises_flags {
+                report.flags = self.flags(&changes, &report.proofs);
+            }
         }
-        report.checks.extend(install.filter(|install| !install.passed()));
         let disturbance = self.worktree.put_back(&setup.branch, head).await?;
-
-        let failed: Vec<_> = report.checks.iter().filter(|check| !check.passed()).collect();
-        report.findings.extend(failed.iter().map(|check| {
-            let rule = format!("the check `{}` must pass", check.run);
-            Finding::blocker(&rule, "", &check.details(), "Fix the cause, without weakening the check.")
-        }));
-        report.findings.extend(report.proofs.iter().filter_map(|proof| proof.finding(&failed)));
-        if report.passed() && !disturbance.changed.is_empty() {
-            let files = git::names(&disturbance.changed).join(", ");
-            let fix = "Commit those files as the proof wants them, or have it write to the temp folder.";
-            report.findings.push(Finding::blocker(
-                "a proof must leave the tree alone",
-                &files,
-                "A proof rewrote tracked files.",
-                fix,
-            ));
+        report.draw_findings(&git::names(&disturbance.changed));
+        if let Some(finding) = report.findings.first_mut().filter(|_| !removed.is_empty()) {
+            let removed = git::names(&removed[..removed.len().min(20)]).join(", ");
+            finding.fix += &format!(
+                " The gate runs on the commit alone, so it first removed what git ignores: {removed}"
+            );
         }
-
-        // A check that is also a proof is meant to fail on the base.
-        let suspects = failed
-            .iter()
-            .map(|check| check.run.clone())
-            .filter(|run| !report.proofs.iter().any(|p| p.result.run == *run));
-        let suspects: Vec<_> = suspects.collect();
-        if !suspects.is_empty() && !self.state.builds_on_red {
-            let shell = Shell { logs: self.shell.logs.join("base"), ..self.shell.clone() };
-            let on_base = self.on_base(&shell, Selection::Only(&suspects), Mode::Fresh).await?.results;
-            report.failing_on_base = on_base.into_iter().filter(|check| !check.passed()).collect();
-        }
+        report.failing_on_base = self.failing_on_base_too(&report).await?;
         Ok(report)
+    }
+
+    async fn failing_on_base_too(&self, report: &GateReport) -> Result<Vec<CheckResult>> {
+        // A check that is also a proof is meant to fail on the base.
+        let is_suspect = |check: &&CheckResult| {
+            !check.passed() && !report.proofs.iter().any(|proof| proof.result.run == check.run)
+        };
+        let suspects: Vec<_> =
+            report.checks.iter().filter(is_suspect).map(|check| check.run.clone()).collect();
+        if suspects.is_empty() || self.state.builds_on_red {
+            return Ok(Vec::new());
+        }
+        let shell = Shell { logs: self.shell.logs.join("blame"), ..self.shell.clone() };
+        let on_base = self.on_base(&shell, Selection::Only(&suspects), Mode::Fresh).await?.results;
+        Ok(on_base.into_iter().filter(|check| !check.passed()).collect())
     }
 
     async fn on_base(&self, shell: &Shell, selection: Selection<'_>, mode: Mode) -> Result<Ran> {
         let State { head, base, setup, .. } = self.state;
         if head != base {
             self.worktree.visit(base).await?;
+            self.worktree.clean().await?;
         }
         let install = self.install(shell).await?;
         let ran = match install.clone().filter(|install| !install.passed()) {
@@ -121,18 +165,18 @@ impl Gate<'_> {
         if !untouched {
             self.worktree.put_back(&setup.branch, head).await?;
         }
-        if head != base && install.is_some() {
+        if head != base {
+            self.worktree.clean().await?;
             self.install(&self.shell).await?;
         }
         Ok(ran)
     }
 
-    async fn install(&self, shell: &Shell) -> Result<Option<CheckResult>> {
-        self.worktree.config.install.iter().for_each(|install| (self.progress)(&install.run));
+    pub async fn install(&self, shell: &Shell) -> Result<Option<CheckResult>> {
         // Until a builder has touched the tree, the command runs only the owner's own code.
         let is_owners = self.state.head == self.state.base;
         let shell = Shell { confine: shell.confine.clone().filter(|_| !is_owners), ..shell.clone() };
-        self.worktree.install(&shell, self.cancel).await
+        self.worktree.install(&shell, self.cancel, self.progress).await
     }
 
     fn runner<'a>(&'a self, shell: &'a Shell) -> Runner<'a> {

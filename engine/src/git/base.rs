@@ -1,5 +1,7 @@
 //! Which branch stories start from.
 
+use std::path::PathBuf;
+
 use foreman_config::Config;
 
 use super::Git;
@@ -14,7 +16,7 @@ impl Git {
         let remote = format!("refs/remotes/{}/", config.remote);
         for (pointer, prefix) in [(format!("{remote}HEAD"), remote.as_str()), ("HEAD".into(), "refs/heads/")]
         {
-            let target = self.ask(&["symbolic-ref", "--quiet", &pointer]).await?;
+            let target = self.points_at(&pointer).await?;
             if let Some(branch) = target.as_deref().and_then(|target| target.strip_prefix(prefix)) {
                 return Ok(branch.into());
             }
@@ -31,16 +33,46 @@ impl Git {
         })
     }
 
-    /// A revision for the base as it was last fetched, which costs no trip to the remote.
-    pub async fn known_base(&self, config: &Config) -> Result<String> {
-        let branch = self.base_branch(config).await?;
-        let remote = format!("refs/remotes/{}/{branch}", config.remote);
-        let local = format!("refs/heads/{branch}");
-        let (first, second) = if config.ship.pushes() { (remote, local) } else { (local, remote) };
-        match self.commit_of(&first).await? {
-            Some(commit) => Ok(commit),
-            None => self.commit_of(&second).await?.ok_or_else(|| no_base(&branch)),
+    /// A symbolic ref is a file of its own, except in a reftable, and reading it spares starting git.
+    async fn points_at(&self, name: &str) -> Result<Option<String>> {
+        let common = self.common_dir();
+        if common.join("reftable").exists() {
+            return self.ask(&["symbolic-ref", "--quiet", name]).await;
         }
+        let file = if name == "HEAD" { self.git_dir() } else { common }.join(name);
+        Ok(std::fs::read_to_string(file)
+            .ok()
+            .and_then(|text| text.trim().strip_prefix("ref: ").map(String::from)))
+    }
+
+    /// The files whose staged content differs from where HEAD left `revision`.
+    pub async fn staged_since(&self, revision: &str) -> Result<Vec<PathBuf>> {
+        self.call(&[
+            "diff-index",
+            "--cached",
+            "--name-only",
+            "--no-renames",
+            "-z",
+            "--merge-base",
+            revision,
+            "--",
+        ])
+        .paths()
+        .await
+    }
+
+    /// As [`staged_since`](Self::staged_since) the base: the remote's as last fetched, if stories ship there.
+    pub async fn staged_since_base(&self, config: &Config) -> Result<Vec<PathBuf>> {
+        let branch = self.base_branch(config).await?;
+        let (remote, local) =
+            (format!("refs/remotes/{}/{branch}", config.remote), format!("refs/heads/{branch}"));
+        for base in if config.ship.pushes() { [remote, local] } else { [local, remote] } {
+            match self.staged_since(&base).await {
+                Err(_) if self.commit_of(&base).await?.is_none() => {}
+                found => return found,
+            }
+        }
+        Err(no_base(&branch))
     }
 
     /// Where the base stands now: on the remote, freshly fetched, if stories are pushed; else locally.

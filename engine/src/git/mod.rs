@@ -1,6 +1,7 @@
 //! Git, by running the user's own `git`, so that their config, filters and signing all apply.
 
 mod base;
+mod changes;
 mod scan;
 mod status;
 
@@ -32,6 +33,8 @@ const BOOKKEEPING: [&str; 6] =
 pub struct Git {
     pub dir: PathBuf,
     scope: Scope,
+    /// An index to use in place of the checkout's own.
+    index: Option<PathBuf>,
 }
 
 pub struct Call<'a> {
@@ -48,7 +51,11 @@ impl Git {
     }
 
     pub fn in_scope(dir: &Path, scope: Scope) -> Self {
-        Self { dir: dir.into(), scope }
+        Self { dir: dir.into(), scope, index: None }
+    }
+
+    pub fn with_index(&self, index: PathBuf) -> Self {
+        Self { index: Some(index), ..self.clone() }
     }
 
     pub fn call<'a>(&'a self, args: &[&str]) -> Call<'a> {
@@ -65,6 +72,7 @@ impl Git {
         command.current_dir(&self.dir).args(options).args(args).env("GIT_TERMINAL_PROMPT", "0");
         let mut env = Env::default().without_secrets();
         REPOSITORY_VARIABLES.iter().for_each(|name| env.unset(name));
+        self.index.iter().for_each(|index| env.set("GIT_INDEX_FILE", index));
         env.apply(&mut command);
         let name =
             args.iter().find(|arg| !arg.starts_with('-') && !arg.contains('=')).unwrap_or(&"").to_string();
@@ -84,6 +92,10 @@ impl Git {
     pub async fn commit_of(&self, revision: &str) -> Result<Option<String>> {
         self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
             .await
+    }
+
+    pub async fn tree_of(&self, commit: &str) -> Result<String> {
+        self.run(&["rev-parse", &format!("{commit}^{{tree}}")]).await
     }
 
     pub async fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
@@ -114,6 +126,12 @@ impl Git {
         let found =
             self.run(&["for-each-ref", "--format=%(worktreepath)", &format!("refs/heads/{branch}")]).await?;
         Ok(found.lines().next().filter(|path| !path.is_empty()).map(PathBuf::from))
+    }
+
+    /// The git folder that all of the repository's checkouts share.
+    pub fn common_dir(&self) -> PathBuf {
+        let own = self.git_dir();
+        own.join(std::fs::read_to_string(own.join("commondir")).unwrap_or_default().trim_end())
     }
 
     /// This checkout's own git folder, which for a worktree lies inside the main one.

@@ -62,7 +62,7 @@ impl Scan {
         also: &[PathBuf],
     ) -> Result<Self> {
         let reader = Reader::open(git)?;
-        let tracked = async { tokio::task::spawn_blocking(move || (reader.tracked(), reader)).await };
+        let tracked = tokio::task::spawn_blocking(move || (reader.tracked(), reader));
         let (untracked, tracked) = tokio::join!(untracked, tracked);
         let (tracked, reader) =
             tracked.map_err(|error| Error::Failed(format!("the scan failed: {error}")))?;
@@ -154,13 +154,11 @@ struct Reader {
 
 impl Reader {
     fn open(git: &Git) -> Result<Self> {
-        let git_dir = git.git_dir();
-        let common = fs::read_to_string(git_dir.join("commondir")).unwrap_or_default();
-        let config = fs::read_to_string(git_dir.join(common.trim()).join("config")).unwrap_or_default();
+        let config = fs::read_to_string(git.common_dir().join("config")).unwrap_or_default();
         let sha256 = config.lines().any(|line| line.contains("objectformat") && line.contains("sha256"));
         let hash = if sha256 { gix_hash::Kind::Sha256 } else { gix_hash::Kind::Sha1 };
         let folder = File::open(&git.dir).while_trying("open", &git.dir)?;
-        Ok(Self { root: git.dir.clone(), folder, index: git_dir.join("index"), hash })
+        Ok(Self { root: git.dir.clone(), folder, index: git.git_dir().join("index"), hash })
     }
 
     fn tracked(&self) -> Result<Vec<Entry>> {
@@ -249,6 +247,11 @@ impl Reader {
 fn behind_link(link: &Path) -> blake3::Hash {
     const MOST_FILES: usize = 10_000;
     let mut hasher = blake3::Hasher::new();
+    let is_small_file =
+        fs::metadata(link).is_ok_and(|found| found.is_file() && found.len() <= MOST_BYTES_HASHED);
+    if is_small_file && File::open(link).and_then(|file| hasher.update_reader(file).map(drop)).is_ok() {
+        return hasher.finalize();
+    }
     for (count, found) in walkdir::WalkDir::new(link).sort_by_file_name().into_iter().flatten().enumerate() {
         if count == MOST_FILES {
             // Too many to vouch for, so this scan equals no other.

@@ -151,6 +151,12 @@ impl Brief<'_> {
         self.plan();
         if let Some(gate) = round.current_gate() {
             self.list("What the gate ran on this commit", gate.results());
+            if role == TESTER {
+                self.list(
+                    "Flags: each is a blocker unless you list it under `accepted`, with a reason",
+                    &gate.flags,
+                );
+            }
         }
         let last_heard = earlier
             .iter()

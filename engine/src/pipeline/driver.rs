@@ -109,7 +109,7 @@ impl Driver<'_> {
         let (state, worktree) = (&self.journal.state(), &self.worktree);
         worktree.slot.hold_for(story)?;
         if !(was_held && worktree.exists()) {
-            let checked_out = worktree.check_out(&state.setup.branch, &state.head).await;
+            let checked_out = worktree.check_out(Some(&state.setup.branch), &state.head).await;
             return checked_out.or_else(|error| worktree.slot.let_go().and(Err(error)));
         }
         worktree.clear_stale_locks()?;
@@ -121,6 +121,7 @@ impl Driver<'_> {
 
     /// Commits what a builder has left, or judges what a read-only agent has.
     async fn secure_work(&self) -> Result<()> {
+        self.worktree.recover_draft().await?;
         let state = &self.journal.state();
         if state.unchecked_phase.is_some() {
             return self.check_tree(state).await;
@@ -129,7 +130,6 @@ impl Driver<'_> {
         if state.has_loose_work
             && let Some(commit) = self.worktree.snapshot(&state.head, &message).await?
         {
-            self.worktree.distrust_install()?;
             self.journal.record(Event::Parked { commit })?;
         }
         Ok(())
@@ -137,14 +137,10 @@ impl Driver<'_> {
 
     /// Frees the worktree for the next story, with this one's work safe on its branch.
     pub async fn leave(&self) -> Result<()> {
-        let slot = &self.worktree.slot;
-        slot.scope().end_all().await;
+        self.worktree.slot.scope().end_all().await;
         self.secure_work().await?;
         let State { setup, head, ship_commit, .. } = self.journal.state();
         self.worktree.leave(&setup.branch, ship_commit.as_ref().unwrap_or(&head), &head).await?;
-        if slot.number > setup.config.slots.unwrap_or(setup.config.workers).0 {
-            self.worktree.discard()?;
-        }
-        slot.let_go()
+        self.worktree.release()
     }
 }

@@ -95,6 +95,8 @@ pub enum Event {
     Shipped {
         commit: String,
     },
+    /// The commit was found to be no longer on the base.
+    Unshipped,
     /// `needs_fix` means that the config or the machine's set-up was at fault.
     Stopped {
         reason: String,

@@ -26,7 +26,7 @@ use crate::worktree::Worktree;
 pub use driver::Progress;
 pub use event::{Ending, Event, Raised};
 pub use next::{Step, next};
-pub use pick_up::{Order, build, read_findings};
+pub use pick_up::{Order, build, is_being_built, read_findings};
 pub use round::{Judgement, Round};
 pub use setup::Setup;
 pub use state::{StageRecord, State};

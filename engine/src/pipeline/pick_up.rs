@@ -1,6 +1,6 @@
 //! Starting a story, or picking it up where it was left.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foreman_config::paths::UserDirs;
 use foreman_config::text::read_text;
@@ -9,13 +9,14 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::driver::{Driver, Journal, Watch};
-use super::{Event, Outcome, Progress, Setup, State, Step, Summary, next};
+use super::{Ending, Event, Outcome, Progress, Setup, State, Step, Summary, next};
 use crate::agent::answers::Finding;
 use crate::agent::{self, Claude, Crew};
 use crate::decision::{self, Cause};
 use crate::error::{Error, Result};
 use crate::files::Lock;
 use crate::git::Git;
+use crate::receipt::stories_on;
 use crate::store::Store;
 use crate::story::{self, Backlog, Status, Story};
 use crate::worktree::{Slot, Worktree};
@@ -51,6 +52,14 @@ pub fn read_findings(file: &Path) -> Result<Vec<Finding>> {
     if findings.is_empty() { Err(wrong("it holds no finding".into())) } else { Ok(findings) }
 }
 
+fn lock_file(state_dir: &Path, story: &str) -> PathBuf {
+    state_dir.join(format!("locks/story-{}", story::slug(story)))
+}
+
+pub fn is_being_built(state_dir: &Path, story: &str) -> Result<bool> {
+    Ok(Lock::try_take(&lock_file(state_dir, story))?.is_none())
+}
+
 /// Takes one story as far as it can go.
 pub async fn build(
     cwd: &Path,
@@ -59,10 +68,9 @@ pub async fn build(
     watch: Watch<'_>,
 ) -> Result<Summary> {
     let project = &crate::open_project(cwd)?;
-    let user =
-        &UserDirs::from_env().ok_or_else(|| Error::Usage("cannot find your home folder; set HOME".into()))?;
+    let user = &crate::user_dirs()?;
     let store = &Store::open(&project.state_dir)?;
-    let backlog = Backlog::read(project, store)?;
+    let backlog = Backlog::read(project, store).await?;
     let story = match backlog.find(project, cwd, order.story) {
         Ok(story) => story,
         // A story given as a sentence, or one whose file the checked-out branch lacks.
@@ -71,11 +79,11 @@ pub async fn build(
         }
     };
     let id = story.id.clone();
-    let lock = project.state_dir.join(format!("locks/story-{}", story::slug(&id)));
+    let lock = lock_file(&project.state_dir, &id);
     let _owner =
         Lock::try_take(&lock)?.ok_or_else(|| Error::Busy(format!("another Foreman is building {id}")))?;
     let journal = &Journal::open(store, &id, watch)?;
-    if let Some(summary) = refuse(&journal.state(), &story, &backlog, &order)? {
+    if let Some(summary) = refuse(project, &journal.state(), &story, &backlog, &order)? {
         return Ok(summary);
     }
 
@@ -90,8 +98,23 @@ pub async fn build(
 }
 
 /// Why the story is not to be started, if it is not.
-fn refuse(state: &State, story: &Story, backlog: &Backlog, order: &Order) -> Result<Option<Summary>> {
+fn refuse(
+    project: &Project,
+    state: &State,
+    story: &Story,
+    backlog: &Backlog,
+    order: &Order,
+) -> Result<Option<Summary>> {
     let id = &story.id;
+    if let Some(other) = state.setup.story.file.as_ref().filter(|other| story.file.as_ref() != Some(other))
+        && Story::read(&project.root, &project.root.join(other))
+            .is_ok_and(|other| other.id.eq_ignore_ascii_case(id))
+    {
+        return Err(Error::Usage(format!(
+            "the id {id} is taken by {}; give this story an `id` of its own",
+            other.display()
+        )));
+    }
     if state.is_shipped && order.fix.is_some() {
         return Err(Error::Usage(format!(
             "{id} is on the base already; write a new story for these findings"
@@ -106,9 +129,11 @@ fn refuse(state: &State, story: &Story, backlog: &Backlog, order: &Order) -> Res
         }
         _ => {}
     }
-    let unmet = backlog.unmet(story);
+    let describe =
+        |id: &str| if backlog.has(id) { id.to_owned() } else { format!("{id} (no story has that id)") };
+    let unmet: Vec<_> = backlog.unmet(story).into_iter().map(describe).collect();
     Ok((!state.has_started() && !unmet.is_empty()).then(|| {
-        let reason = format!("It depends on {}, which must be done first.", unmet.join(", "));
+        let reason = format!("It depends on {}, which must be done and on the base first.", unmet.join(", "));
         Summary { story: id.clone(), outcome: Outcome::Blocked, ..state.summary(None, Some(reason)) }
     }))
 }
@@ -136,10 +161,11 @@ struct Survey {
 impl PickUp<'_> {
     async fn run(&self, story: Story, order: Order<'_>) -> Result<()> {
         let Self { project, user, journal, cancel } = *self;
-        let state = &journal.state();
         let key = story::slug(&story.id);
-        let (slot, _slot_lock) = Slot::claim(user, &project.root, &key, cancel).await?;
-        let was_held = slot.is_held_by(&key);
+        let (slot, _slot_lock) = Slot::claim(user, &project.root, Some(&key), cancel).await?;
+        let was_held = slot.is_held_by(&key) && self.recover(&slot).await?;
+        self.notice_unshipping(&story).await?;
+        let state = &journal.state();
         let survey = self.survey(state, story, &order, was_held).await?;
         let has_news = survey.has_changed || order.fix.is_some() || survey.foreign_work.is_some();
         let retries = state
@@ -178,6 +204,42 @@ impl PickUp<'_> {
         result.and(left)
     }
 
+    /// Settles accounts with a Foreman that died in this slot. Returns whether its story goes on there.
+    async fn recover(&self, slot: &Slot) -> Result<bool> {
+        let state = self.journal.state();
+        if !state.has_started() {
+            return Worktree::new(slot.clone(), &self.project.root, &self.project.config)
+                .rescue()
+                .await
+                .map(|()| false);
+        }
+        for (role, session) in state.sessions {
+            let Some(round) = session.running else { continue };
+            let usage = agent::unreported_usage(&self.user.claude, &session.id, session.cost_usd);
+            let ending = Ending::Interrupted("Foreman was killed".into());
+            self.journal.record(Event::StageEnded {
+                role,
+                round,
+                usage,
+                ending,
+                refused_writes: Vec::new(),
+            })?;
+        }
+        Ok(true)
+    }
+
+    /// A story that the user has reset off the base can be shipped again.
+    async fn notice_unshipping(&self, story: &Story) -> Result<()> {
+        let state = self.journal.state();
+        if state.is_shipped && story.status != Status::Done {
+            let on_base = stories_on(&Git::new(&self.project.root), &state.setup.base_branch).await?;
+            if !on_base.contains(&story.id.to_lowercase()) {
+                self.journal.record(Event::Unshipped)?;
+            }
+        }
+        Ok(())
+    }
+
     async fn survey(&self, state: &State, story: Story, order: &Order<'_>, was_held: bool) -> Result<Survey> {
         let main = Git::new(&self.project.root);
         let (mut fresh, warnings) = Setup::read(self.project, self.user, story)?;
@@ -195,7 +257,9 @@ impl PickUp<'_> {
             main.commit_of(&branch),
             require_identity(&main)
         )?;
-        let foreign_work = branch_tip.filter(|commit| !was_held && !state.known_commits.contains(commit));
+        let foreign_work = branch_tip.filter(|commit| {
+            !was_held && *commit != state.head && Some(commit) != state.ship_commit.as_ref()
+        });
         Ok(Survey { setup, starts_anew, has_changed, base_tip, foreign_work, warnings })
     }
 
@@ -247,6 +311,10 @@ async fn catch_up_and_drive(
     if base_tip != state.base && may_move && next(&state) != Step::Rest {
         driver.merge_base(&state, &base_tip).await?;
     }
+    let state = journal.state();
+    if resumes && matches!(next(&state), Step::Design | Step::Build | Step::Commit | Step::Judge(_)) {
+        driver.install(&state).await?;
+    }
     driver.drive().await
 }
 
@@ -258,11 +326,22 @@ fn may_retry(cause: Cause, base_has_moved: bool) -> bool {
 
 /// Takes commits that someone else put on the story's branch as work to build on and judge.
 async fn adopt(journal: &Journal<'_>, main: &Git, commit: &str, tip: &str) -> Result<()> {
-    let branch = journal.state().setup.branch;
-    let unrelated =
-        || Error::Usage(format!("the branch {branch} shares no history with the base; rename or delete it"));
-    let base = main.ask(&["merge-base", commit, tip]).await?.ok_or_else(unrelated)?;
-    if base == commit { Ok(()) } else { journal.record(Event::Adopted { commit: commit.into(), base }) }
+    let state = journal.state();
+    let unrelated = || {
+        Error::Usage(format!(
+            "the branch {} shares no history with the base; rename or delete it",
+            state.setup.branch
+        ))
+    };
+    let mut base = main.ask(&["merge-base", commit, tip]).await?.ok_or_else(unrelated)?;
+    if base == commit && state.head == state.base {
+        return Ok(());
+    }
+    // Commits that the user has dropped from the base are still no part of the story.
+    if main.is_ancestor(&base, &state.base).await? && main.is_ancestor(&state.base, commit).await? {
+        base = state.base;
+    }
+    journal.record(Event::Adopted { commit: commit.into(), base })
 }
 
 /// Found out now, rather than after the builder has been paid.

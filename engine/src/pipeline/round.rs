@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use super::Raised;
 use crate::agent::answers::{Build, Criterion, Finding, Severity, Verdict};
-use crate::gate::GateReport;
+use crate::gate::{Flag, GateReport};
 
 pub const GATE: &str = "gate";
 
@@ -32,6 +32,7 @@ pub struct Round {
 #[derive(Debug, Clone, Default)]
 pub struct Judgement {
     pub commit: String,
+    pub tree: String,
     /// `None` if the role did not report.
     pub verdict: Option<Verdict>,
     /// Its own findings, and those that Foreman drew from what it left out.
@@ -86,13 +87,21 @@ impl Round {
         };
     }
 
-    pub fn judge(&mut self, role: &str, commit: &str, verdict: Verdict, criteria: &[Criterion]) {
-        let mut findings = verdict.review.findings.clone();
-        if role == TESTER {
-            findings.extend(criteria.iter().filter_map(|criterion| unmet(criterion, &verdict)));
+    /// `answer` is the verdict, or why there is none. What it judged is what last passed the gate.
+    pub fn judge(&mut self, role: &str, answer: Result<&Verdict, &str>, criteria: &[Criterion]) {
+        let GateReport { commit, tree, flags, .. } = self.current_gate().cloned().unwrap_or_default();
+        let mut findings =
+            answer.map_or_else(|why| vec![did_not_report(why)], |verdict| verdict.review.findings.clone());
+        if let Ok(verdict) = answer
+            && role == TESTER
+        {
+            findings.extend(criteria.iter().filter_map(|criterion| unmet(criterion, verdict)));
+            findings.extend(
+                flags.iter().filter(|flag| flag.accepted_because(verdict).is_none()).map(Flag::as_finding),
+            );
         }
         self.judgements
-            .insert(role.into(), Judgement { commit: commit.into(), verdict: Some(verdict), findings });
+            .insert(role.into(), Judgement { commit, tree, verdict: answer.ok().cloned(), findings });
     }
 }
 

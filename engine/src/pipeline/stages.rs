@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::driver::{Driver, Progress};
 use super::next::budget_left;
-use super::{Ending, Event, State, brief};
+use super::{Ending, Event, State, Step, brief, next};
 use crate::agent::answers::{Build, Plan, Review, Verdict, schema};
 use crate::agent::{Activity, Outcome, Session, Task};
 use crate::error::Result;
@@ -63,7 +63,9 @@ impl Driver<'_> {
             self.make_relative(&mut build.files);
             Ok(Ending::Built(build))
         };
-        self.run_stage(state, state.builder(), state.builds() + 1, &schema::<Build>(), read).await
+        self.run_stage(state, state.builder(), state.builds() + 1, &schema::<Build>(), read).await?;
+        // The stage may have ended in the middle of a `checks` call.
+        self.worktree.recover_draft().await
     }
 
     /// One that is cut short does not stop the others, whose verdicts are kept.
@@ -102,6 +104,9 @@ impl Driver<'_> {
         let (journal, worktree) = (self.journal, &self.worktree);
         let stage = &state.stage(role, worktree, self.state_dir);
         let brief = &brief::write(state, role, round, worktree.dir());
+        // Stages that run side by side share what is left.
+        let together = if let Step::Judge(roles) = next(state) { roles.len() } else { 1 };
+        let budget_usd = budget_left(state).map(|left| left / together as f64);
         // A conversation from another worktree is full of paths that no longer hold.
         let mut open = state.sessions.get(role).filter(|open| open.worktree == worktree.dir());
         let finished = loop {
@@ -117,7 +122,7 @@ impl Driver<'_> {
             };
             journal.record(started)?;
             let log = &self.unused_log_path(state, &format!("{round}-{role}"), ".jsonl");
-            let task = Task { stage, worktree, brief, schema, session, budget_usd: budget_left(state), log };
+            let task = Task { stage, worktree, brief, schema, session, budget_usd, log };
             let watch = |activity| match activity {
                 Activity::Model(model) => (journal.watch)(Progress::Model { role, model: &model }),
                 Activity::Doing(what) => (journal.watch)(Progress::Doing { role: Some(role), what: &what }),

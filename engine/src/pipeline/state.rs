@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use foreman_config::{ARCHITECT, RoleKind, TESTER};
 
-use super::round::{GATE, Judgement, Round, did_not_report};
+use super::round::{GATE, Round, did_not_report};
 use super::{Ending, Event, Raised, Setup};
 use crate::agent::Usage;
 use crate::agent::answers::{Criterion, Finding, Plan, ReplacedProof};
@@ -25,8 +25,6 @@ pub struct State {
     pub parent: String,
     /// Whether a builder has been in the worktree since the last commit.
     pub has_loose_work: bool,
-    /// Every commit that Foreman has had the branch at.
-    pub known_commits: Vec<String>,
 
     /// `None` until the base has been checked.
     pub base_failures: Option<Vec<CheckResult>>,
@@ -76,6 +74,8 @@ pub struct OpenSession {
     pub id: String,
     pub worktree: PathBuf,
     pub cost_usd: f64,
+    /// The round of a run that has started and not ended.
+    pub running: Option<u32>,
 }
 
 #[derive(Debug, Clone, serde::Serialize)]
@@ -112,25 +112,33 @@ impl State {
         self.special_cap.unwrap_or(self.builds_before + self.setup.config.rounds.0)
     }
 
-    /// The story's own criteria, else the architect's, each with the proof now in force.
-    pub fn criteria(&self) -> Vec<Criterion> {
+    /// The story's own criteria, else the architect's, each with the architect's proof.
+    pub fn planned_criteria(&self) -> Vec<Criterion> {
         let planned = self.plan.as_ref().map_or(&[][..], |plan| &plan.criteria);
+        let proof = |criterion: &Criterion| criterion.proof.clone().filter(|proof| !proof.trim().is_empty());
         let own = &self.setup.story.criteria;
-        let proof_of = |id| planned.iter().find(|criterion| criterion.id == id)?.proof.clone();
-        let criteria: Vec<_> = if own.is_empty() {
-            planned.iter().zip(1..).map(|(criterion, id)| Criterion { id, ..criterion.clone() }).collect()
-        } else {
-            own.iter()
+        if own.is_empty() {
+            return planned
+                .iter()
                 .zip(1..)
-                .map(|(text, id)| Criterion { id, text: text.clone(), proof: proof_of(id) })
-                .collect()
-        };
+                .map(|(added, id)| Criterion { id, text: added.text.clone(), proof: proof(added) })
+                .collect();
+        }
+        let proof_of = |id| planned.iter().find(|criterion| criterion.id == id).and_then(proof);
+        own.iter()
+            .zip(1..)
+            .map(|(text, id)| Criterion { id, text: text.clone(), proof: proof_of(id) })
+            .collect()
+    }
+
+    /// The criteria, each with the proof now in force.
+    pub fn criteria(&self) -> Vec<Criterion> {
         let in_force = |criterion: Criterion| {
             let proof =
                 self.replaced_proofs.get(&criterion.id).map(|new| new.proof.clone()).or(criterion.proof);
-            Criterion { proof: proof.filter(|proof| !proof.trim().is_empty()), ..criterion }
+            Criterion { proof, ..criterion }
         };
-        criteria.into_iter().map(in_force).collect()
+        self.planned_criteria().into_iter().map(in_force).collect()
     }
 
     /// The plan's builder, or the first where the plan names none that the config has.
@@ -140,11 +148,14 @@ impl State {
         planned.or(builders.first()).map_or("", |(name, _)| name)
     }
 
-    /// Whether the plan or any build names this file, or a folder that holds it.
-    pub fn names(&self, file: &str) -> bool {
+    /// The files and folders that the plan or any build names.
+    pub fn named_files(&self) -> impl Iterator<Item = &String> {
         let built = self.rounds.iter().flat_map(|round| &round.build).flat_map(|build| &build.files);
-        let mut named = self.plan.iter().flat_map(|plan| &plan.files).chain(built);
-        named.any(|name| Path::new(file).starts_with(name))
+        self.plan.iter().flat_map(|plan| &plan.files).chain(built)
+    }
+
+    pub fn names(&self, file: &str) -> bool {
+        self.named_files().any(|name| Path::new(file).starts_with(name))
     }
 
     /// What the next build must fix.
@@ -175,7 +186,6 @@ impl State {
 
     fn move_to(&mut self, commit: &str) {
         (self.head, self.parent) = (commit.into(), commit.into());
-        self.known_commits.push(commit.into());
         (self.ship_commit, self.is_built, self.has_loose_work) = (None, false, false);
     }
 
@@ -199,7 +209,6 @@ impl State {
             Event::Adopted { commit, base } => {
                 // Not the parent, so that hooks and gate see these commits as part of the next one.
                 (self.head, self.ship_commit) = (commit.clone(), None);
-                self.known_commits.push(commit.clone());
                 if *base != self.base {
                     (self.base, self.parent) = (base.clone(), commit.clone());
                 }
@@ -207,7 +216,6 @@ impl State {
             }
             Event::Parked { commit } => {
                 (self.head, self.has_loose_work) = (commit.clone(), false);
-                self.known_commits.push(commit.clone());
             }
             Event::BaseChecked { results, litter } => {
                 self.base_failures =
@@ -217,20 +225,30 @@ impl State {
             Event::BaseMerged { base, commit, conflicts, plan_is_stale } => {
                 self.merge_base(base, commit, conflicts, *plan_is_stale)
             }
-            Event::StageStarted { role, session, worktree, .. } => {
+            Event::StageStarted { role, round, session, worktree } => {
                 self.unchecked_phase = self.kind_of(role).filter(|kind| *kind != RoleKind::Builder);
                 self.has_loose_work = self.unchecked_phase.is_none();
-                if self.sessions.get(role).is_none_or(|open| open.id != *session) {
-                    self.sessions.insert(
-                        role.clone(),
-                        OpenSession { id: session.clone(), worktree: worktree.clone(), cost_usd: 0.0 },
-                    );
-                }
+                let cost_usd = self
+                    .sessions
+                    .get(role)
+                    .filter(|open| open.id == *session)
+                    .map_or(0.0, |open| open.cost_usd);
+                let open = OpenSession {
+                    id: session.clone(),
+                    worktree: worktree.clone(),
+                    cost_usd,
+                    running: Some(*round),
+                };
+                self.sessions.insert(role.clone(), open);
             }
             Event::StageEnded { role, round, usage, ending, refused_writes } => {
                 self.cost_usd += usage.cost_usd;
                 self.stages.push(StageRecord { role: role.clone(), round: *round, usage: usage.clone() });
-                self.sessions.entry(role.clone()).and_modify(|open| open.cost_usd = usage.session_cost_usd);
+                self.sessions
+                    .entry(role.clone())
+                    .and_modify(|open| (open.cost_usd, open.running) = (usage.session_cost_usd, None));
+                // Each run has only a share of the budget, so this alone does not end the story.
+                self.hit_budget |= *ending == Ending::OverBudget && usage.cost_usd == 0.0;
                 self.end_stage(role, ending, refused_writes);
             }
             Event::TreeChecked { changed, .. } => self.check_tree(changed),
@@ -260,9 +278,9 @@ impl State {
             Event::Withdrawn => self.end_wait(),
             Event::Shipping { commit } => {
                 self.ship_commit = Some(commit.clone());
-                self.known_commits.push(commit.clone());
             }
             Event::Built => self.is_built = true,
+            Event::Unshipped => (self.is_shipped, self.wait_is_over) = (false, true),
             Event::Shipped { commit } => (self.ship_commit, self.is_shipped) = (Some(commit.clone()), true),
             Event::Stopped { needs_fix, .. } => self.wait_is_over |= needs_fix,
             Event::Denied { .. } => {}
@@ -330,7 +348,7 @@ impl State {
     }
 
     fn end_stage(&mut self, role: &str, ending: &Ending, refused_writes: &[String]) {
-        let (kind, head, criteria) = (self.kind_of(role), self.head.clone(), self.criteria());
+        let (kind, criteria) = (self.kind_of(role), self.criteria());
         let mut new_round = |build, faults| {
             let (number, given) = (self.builds() + 1, self.open_findings());
             self.rounds.push(Round {
@@ -344,11 +362,7 @@ impl State {
             (self.requested_fix, self.tampering) = (None, Vec::new());
         };
         let conversation_goes_on = match (ending, kind) {
-            (Ending::Interrupted(_), _) => true,
-            (Ending::OverBudget, _) => {
-                self.hit_budget = true;
-                true
-            }
+            (Ending::Interrupted(_) | Ending::OverBudget, _) => true,
             (Ending::Designed { plan, objections }, _) if objections.is_empty() => {
                 (self.plan, self.objections) = (Some((**plan).clone()), Vec::new());
                 false
@@ -363,7 +377,7 @@ impl State {
                 true
             }
             (Ending::Judged(verdict), _) => {
-                self.round(|round| round.judge(role, &head, verdict.clone(), &criteria));
+                self.round(|round| round.judge(role, Ok(verdict), &criteria));
                 false
             }
             (Ending::Silent(why), Some(RoleKind::Architect)) => {
@@ -375,9 +389,7 @@ impl State {
                 false
             }
             (Ending::Silent(why), _) => {
-                let judgement =
-                    Judgement { commit: head, verdict: None, findings: vec![did_not_report(why)] };
-                self.round(|round| drop(round.judgements.insert(role.into(), judgement)));
+                self.round(|round| round.judge(role, Err(why), &criteria));
                 false
             }
         };
@@ -390,7 +402,7 @@ impl State {
     fn replace_proofs(&mut self, proofs: &[ReplacedProof]) {
         for new in proofs.iter().filter(|new| !new.proof.trim().is_empty()) {
             self.replaced_proofs.remove(&new.id);
-            let planned = self.criteria().into_iter().find(|criterion| criterion.id == new.id);
+            let planned = self.planned_criteria().into_iter().find(|criterion| criterion.id == new.id);
             if planned
                 .is_some_and(|planned| planned.proof.as_deref().map(str::trim) != Some(new.proof.trim()))
             {
@@ -425,6 +437,11 @@ impl State {
             );
         }
         self.end_wait();
+        if matches!(question.cause, Cause::BuilderBlocked | Cause::Protected)
+            && self.builds() >= self.build_cap()
+        {
+            self.special_cap = Some(self.builds() + 1);
+        }
         match question.cause {
             Cause::RedBase | Cause::FailsOnBase => self.builds_on_red = option == BUILD_ANYWAY,
             Cause::Protected => self.protected_files_allowed = true,
@@ -448,7 +465,6 @@ impl State {
                     round.build.iter_mut().for_each(|build| build.blocked = None);
                 });
                 self.requested_fix.get_or_insert_default();
-                self.special_cap = Some(self.build_cap().max(self.builds() + 1));
             }
             Cause::Tampering => self.tampering.clear(),
             Cause::Budget => self.hit_budget = false,

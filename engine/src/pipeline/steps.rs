@@ -10,6 +10,7 @@ use crate::checks::Shell;
 use crate::decision::Question;
 use crate::error::{Error, Result};
 use crate::gate::Gate;
+use crate::story::Story;
 use crate::{git, ship};
 
 impl Driver<'_> {
@@ -54,6 +55,13 @@ impl Driver<'_> {
         self.journal.record(Event::BaseChecked { results: ran.results, litter: git::names(&ran.litter) })
     }
 
+    /// A resumed story may be in another worktree. If this fails, the gate will say so.
+    pub(super) async fn install(&self, state: &State) -> Result<()> {
+        let tell = self.tell();
+        let gate = self.gate_for(state, "install", &tell)?;
+        gate.install(&gate.shell).await.map(drop)
+    }
+
     pub(super) async fn gate(&self, state: &State) -> Result<()> {
         let report = self.gate_for(state, "gate", &self.tell())?.judge().await?;
         self.journal.record(Event::GateRan { report })
@@ -68,6 +76,7 @@ impl Driver<'_> {
         }
         let litter = state.litter.iter().filter(|file| !state.names(file)).map(PathBuf::from);
         worktree.remove_untracked(&litter.collect::<Vec<_>>()).await?;
+        worktree.stage_named(&state.named_files().map(PathBuf::from).collect::<Vec<_>>()).await?;
         let mut messages =
             state.rounds.iter().rev().flat_map(|round| &round.build).map(|build| build.message.trim());
         let message = messages.find(|message| !message.is_empty()).unwrap_or(&story.title);
@@ -147,6 +156,16 @@ impl Driver<'_> {
     }
 
     async fn finish(&self, state: &State, commit: &str) -> Result<()> {
+        let (story, root) = (&state.setup.story, &self.worktree.main.dir);
+        if story
+            .file
+            .iter()
+            .flat_map(|file| Story::read(root, &root.join(file)))
+            .any(|now| now.criteria != story.criteria)
+        {
+            let warning = "the story's criteria were edited after it started, and the edits were not built; give them a new story";
+            (self.journal.watch)(Progress::Warning(warning));
+        }
         if let Err(error) = ship::mark_in_place(state, &self.worktree.main, commit).await {
             (self.journal.watch)(Progress::Warning(&format!(
                 "{error}; set the story's status to done yourself"

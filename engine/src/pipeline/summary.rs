@@ -14,6 +14,21 @@ pub enum Outcome {
     Failed,
     Blocked,
     Stopped,
+    /// Only a receipt can say so: `build` returns when the story has ended.
+    Running,
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Shipped => "shipped",
+            Self::Built => "built",
+            Self::Failed => "failed",
+            Self::Blocked => "blocked",
+            Self::Stopped => "stopped",
+            Self::Running => "running",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -46,6 +61,11 @@ impl State {
         }
     }
 
+    /// Without the noise of adding floats.
+    pub fn rounded_cost(&self) -> f64 {
+        (self.cost_usd * 1e6).round() / 1e6
+    }
+
     /// What is still open, then the latest round's minor findings.
     pub fn findings(&self) -> Vec<Raised> {
         let mut findings = self.open_findings();
@@ -75,7 +95,7 @@ impl State {
             rounds: self.builds(),
             commit: self.ship_commit.clone(),
             findings: self.findings(),
-            cost_usd: (self.cost_usd * 1e6).round() / 1e6,
+            cost_usd: self.rounded_cost(),
             branch: self.setup.branch.clone(),
             base_branch: self.setup.base_branch.clone(),
             reason: stopped_for.or(asked),

@@ -140,7 +140,8 @@ impl Launch<'_> {
         };
         tokio::pin!(feed);
         let mut pipes = Pipes::new(out.into(), err.into())?;
-        let mut alarm = Instant::now() + limit;
+        let started = Instant::now();
+        let mut alarm = started + limit;
         let mut alarm_means = End::TimedOut;
         let mut ended_by = None;
         let status = loop {
@@ -172,7 +173,8 @@ impl Launch<'_> {
         };
         if supervised {
             signal(Signal::TERM);
-            scope::end_marked(&mark).await;
+            // In under a second, process ids cannot have come full circle.
+            scope::end_marked(&mark, (started.elapsed().as_secs() == 0).then_some(pid)).await;
             signal(Signal::KILL);
         }
         let _ = tokio::time::timeout(LAST_OUTPUT, drain).await;

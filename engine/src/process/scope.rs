@@ -49,7 +49,7 @@ impl Scope {
     /// Ends whatever an earlier Foreman left running in this scope.
     pub async fn end_all(&self) {
         let (Some(folder), Some(mark)) = (&self.records, self.own_mark()) else { return };
-        end_marked(&mark).await;
+        end_marked(&mark, None).await;
         for record in fs::read_dir(folder).into_iter().flatten().flatten() {
             let same_process = record.file_name().to_str().and_then(|name| {
                 let (pid, started) = name.split_once('-')?;
@@ -64,12 +64,12 @@ impl Scope {
 }
 
 /// Ends every process with this mark, gently at first, and returns once they are gone.
-pub(super) async fn end_marked(mark: &str) {
+pub(super) async fn end_marked(mark: &str, first: Option<Pid>) {
     let started = Instant::now();
     let mut asked = Vec::new();
     // A process stuck in the kernel outlasts even SIGKILL, so the wait has an end.
     while started.elapsed() < GRACE * 2 {
-        let marked = table::with_mark(mark);
+        let marked = table::with_mark(mark, first.filter(|_| asked.is_empty()));
         if marked.is_empty() {
             return;
         }

@@ -9,9 +9,10 @@ fn holds_mark(variable: &[u8], mark: &str) -> bool {
     marks.is_some_and(|marks| marks.split(|byte| *byte == b',').any(|found| found == mark.as_bytes()))
 }
 
-/// The other processes that carry this mark.
-pub fn with_mark(mark: &str) -> Vec<Pid> {
-    let mut found = system::with_variable(|variable| holds_mark(variable, mark));
+/// The other processes that carry this mark. `first` is the one that was given it, if it started
+/// only a moment ago.
+pub fn with_mark(mark: &str, first: Option<Pid>) -> Vec<Pid> {
+    let mut found = system::with_variable(first, |variable| holds_mark(variable, mark));
     found.retain(|pid| *pid != rustix::process::getpid());
     found
 }
@@ -26,19 +27,31 @@ mod system {
 
     use super::Pid;
 
-    pub fn with_variable(wanted: impl Fn(&[u8]) -> bool) -> Vec<Pid> {
+    /// Ids are given out in order, so a process's descendants lie between it and the newest.
+    fn few_since(first: Pid) -> Option<Vec<i32>> {
+        let newest: i32 =
+            fs::read_to_string("/proc/loadavg").ok()?.trim_end().rsplit(' ').next()?.parse().ok()?;
+        let first = first.as_raw_pid();
+        (0..64).contains(&(newest - first)).then(|| (first..=newest).collect())
+    }
+
+    fn all() -> Vec<i32> {
+        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+    }
+
+    pub fn with_variable(first: Option<Pid>, wanted: impl Fn(&[u8]) -> bool) -> Vec<Pid> {
         let mut environment = Vec::with_capacity(16 << 10);
-        let mut inspect = |entry: fs::DirEntry| {
-            let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        let inspect = |id| {
             environment.clear();
-            File::open(entry.path().join("environ"))
+            File::open(format!("/proc/{id}/environ"))
                 .ok()?
                 .take(u64::MAX)
                 .read_to_end(&mut environment)
                 .ok()?;
-            environment.split(|byte| *byte == 0).any(&wanted).then_some(pid)
+            Pid::from_raw(id).filter(|_| environment.split(|byte| *byte == 0).any(&wanted))
         };
-        fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(&mut inspect).collect()
+        first.and_then(few_since).unwrap_or_else(all).into_iter().filter_map(inspect).collect()
     }
 
     /// Tells a process from a later one with the same id.
@@ -61,7 +74,7 @@ mod system {
         system
     }
 
-    pub fn with_variable(wanted: impl Fn(&[u8]) -> bool) -> Vec<Pid> {
+    pub fn with_variable(_first: Option<Pid>, wanted: impl Fn(&[u8]) -> bool) -> Vec<Pid> {
         let system = read(ProcessesToUpdate::All);
         let marked =
             system.processes().values().filter(|p| p.environ().iter().any(|v| wanted(v.as_encoded_bytes())));

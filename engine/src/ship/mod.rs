@@ -7,13 +7,14 @@ use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::git::Git;
 use crate::pipeline::State;
+use crate::receipt::Receipt;
 use crate::story::marked_done;
 use crate::worktree::Worktree;
 
 /// Makes the commit that ships: the judged tree on the base, with the story's status line.
 pub async fn make_commit(state: &State, worktree: &Worktree) -> Result<String> {
     let git = &worktree.git;
-    let story = &state.setup.story;
+
     let last_build = state.rounds.last().and_then(|round| round.commit.as_deref()).unwrap_or(&state.head);
     // From the commit, not the builder's answer, so that what a commit-msg hook did to it stays.
     let show_message = ["show", "--no-patch", "--no-show-signature", "--format=%B", last_build];
@@ -28,7 +29,7 @@ pub async fn make_commit(state: &State, worktree: &Worktree) -> Result<String> {
         git.call(&["update-index", "--"]).args([file]).text().await?;
         tree = git.run(&["write-tree"]).await?;
     }
-    let message = with_trailers(&message, &[format!("Foreman-Story: {}", story.id)]);
+    let message = Receipt::of(state, 0.0).added_to(&message);
     git.commit_tree(&tree, &[&state.base], &message, signs == "true").await
 }
 
@@ -41,13 +42,6 @@ async fn file_to_mark<'a>(state: &'a State, worktree: &Worktree) -> Result<Optio
     let status =
         ["--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "--ignored", "-uall", "--"];
     Ok(worktree.main.call(&status).args([file]).text().await?.is_empty().then_some(file))
-}
-
-fn with_trailers(message: &str, trailers: &[String]) -> String {
-    let message = message.trim();
-    let is_trailer = |line: &str| line.split_once(": ").is_some_and(|(key, _)| !key.contains(' '));
-    let has_trailers = message.rsplit_once("\n\n").is_some_and(|(_, last)| last.lines().all(is_trailer));
-    format!("{message}\n{}{}\n", if has_trailers { "" } else { "\n" }, trailers.join("\n"))
 }
 
 /// Fast-forwards the local base. Git's own refusals protect the user's edits, rebase or merge.

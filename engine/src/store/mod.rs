@@ -62,6 +62,10 @@ impl Store {
         Ok(Self(Mutex::new(db)))
     }
 
+    pub fn exists(state_dir: &Path) -> bool {
+        state_dir.join(DATABASE).exists()
+    }
+
     /// For a confined process, which cannot write to the state folder.
     pub fn open_read_only(state_dir: &Path) -> Result<Self> {
         connect(state_dir, OpenFlags::SQLITE_OPEN_READ_ONLY).map(|db| Self(Mutex::new(db)))

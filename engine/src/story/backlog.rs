@@ -8,7 +8,9 @@ use serde::Serialize;
 
 use super::{Status, Story};
 use crate::error::{Error, Result};
+use crate::git::Git;
 use crate::pipeline::Event;
+use crate::receipt::stories_on;
 use crate::store::Store;
 
 const MOST_STORIES: usize = 50_000;
@@ -35,7 +37,7 @@ pub struct Listed<'a> {
 }
 
 impl Backlog {
-    pub fn read(project: &Project, store: &Store) -> Result<Self> {
+    pub async fn read(project: &Project, store: &Store) -> Result<Self> {
         let folder = project.stories_dir();
         let is_story = |path: &PathBuf| {
             path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
@@ -67,6 +69,13 @@ impl Backlog {
                 }
                 Err(problem) => backlog.unreadable.push(problem),
             }
+        }
+        // The file may lag behind, as on another branch, or the user may have reset the story away.
+        if backlog.stories.iter().any(|story| story.status != backlog.status(story)) {
+            let git = Git::new(&project.root);
+            let on_base =
+                stories_on(&git, &git.base_branch(&project.config).await.unwrap_or_default()).await?;
+            backlog.shipped.retain(|id| on_base.contains(id));
         }
         Ok(backlog)
     }
@@ -103,6 +112,10 @@ impl Backlog {
             .then(|| format!("{} have the same id, {id}; give each its own", files.join(" and ")))
     }
 
+    pub fn has(&self, id: &str) -> bool {
+        self.by_id.contains_key(&id.to_lowercase())
+    }
+
     fn status(&self, story: &Story) -> Status {
         if self.shipped.contains(&story.id.to_lowercase()) { Status::Done } else { story.status }
     }
@@ -135,6 +148,10 @@ impl Backlog {
         let mut repeats: Vec<_> =
             self.by_id.values().filter(|p| p.len() > 1).filter_map(|p| self.repeated(p)).collect();
         repeats.sort();
-        [self.unreadable.clone(), repeats].concat()
+        let missing = self.stories.iter().flat_map(|story| {
+            let unknown = story.depends_on.iter().filter(|id| !self.has(id));
+            unknown.map(|id| format!("{} depends on {id}, but no story has that id", story.id))
+        });
+        self.unreadable.iter().cloned().chain(repeats).chain(missing).collect()
     }
 }

@@ -35,10 +35,28 @@ impl Worktree {
     pub async fn snapshot(&self, parent: &str, message: &str) -> Result<Option<String>> {
         self.stage(&self.git.status().await?).await?;
         let tree = self.git.run(&["write-tree"]).await?;
-        if tree == self.git.run(&["rev-parse", &format!("{parent}^{{tree}}")]).await? {
+        if tree == self.git.tree_of(parent).await? {
             return Ok(None);
         }
         self.git.commit_tree(&tree, &[parent], message, false).await.map(Some)
+    }
+
+    /// Stages these files even if they lie among what `install` made, unless git ignores them.
+    pub async fn stage_named(&self, named: &[PathBuf]) -> Result<()> {
+        let (unprovided, env_files) = (self.without_provided(named), self.env_files());
+        let mut provided = named.to_vec();
+        provided.retain(|file| {
+            !unprovided.contains(file) && !env_files.contains(file) && self.dir().join(file).is_file()
+        });
+        if !provided.is_empty() {
+            let untracked = self.git.untracked().await?.into_iter().filter(|file| provided.contains(file));
+            self.git
+                .call(&["update-index", "--add", "-z", "--stdin"])
+                .stdin(&nul_separated(untracked))
+                .text()
+                .await?;
+        }
+        Ok(())
     }
 
     /// Puts one file back as it is in `commit`, whatever the builder did to it.
@@ -95,7 +113,7 @@ impl Worktree {
             let result = shell.run_program("git commit", &commit, git::TIME_LIMIT, cancel).await?;
             status = self.git.status().await?;
             if result.passed() && status.changed.is_empty() {
-                self.remove_strays(&status)?;
+                self.remove_strays(&status.untracked)?;
                 return Ok(Ok(status.commit));
             }
             let rewritten = self.git.call(&["diff", "--name-only", "-z"]).paths().await?;

@@ -1,6 +1,7 @@
 //! Running the project's `install` command only when a worktree needs it.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use foreman_config::{Check, Install, PathMatcher};
@@ -14,60 +15,97 @@ use crate::error::Result;
 use crate::files;
 use crate::git::{self, as_path, records};
 
+/// Where tools write inside an install in the ordinary course of a test run.
+const SCRATCH_FOLDERS: [&str; 6] = [".cache", ".tmp", ".vite", ".vite-temp", ".vitest", "__pycache__"];
+
 /// The last install in a worktree.
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Installed {
-    /// A hash of the command and its `when` files. Empty if it must run again.
+    /// A hash of the command and its `when` files. Empty if it did not finish.
     key: String,
-    made: Vec<String>,
+    /// The untracked files and whole folders that it made.
+    roots: Vec<String>,
+    /// Those of its files that git does not ignore.
+    files: Vec<String>,
 }
 
 impl Worktree {
+    fn install_note(&self) -> PathBuf {
+        self.slot.notes.join("install.json")
+    }
+
     fn installed(&self) -> Installed {
-        let note = fs::read(self.slot.notes.join("install.json")).unwrap_or_default();
-        serde_json::from_slice(&note).unwrap_or_default()
+        serde_json::from_slice(&fs::read(self.install_note()).unwrap_or_default()).unwrap_or_default()
     }
 
-    fn note_install(&self, installed: &Installed) -> Result<()> {
-        files::write(&self.slot.notes.join("install.json"), json!(installed).to_string())
-    }
-
-    pub(super) fn installed_paths(&self) -> Vec<PathBuf> {
+    fn with_declared(&self, found: impl FnOnce(Installed) -> Vec<String>) -> Vec<PathBuf> {
         let Some(install) = &self.config.install else { return Vec::new() };
         let declared = install.creates.iter().map(|path| path.trim_start_matches("./").to_owned());
-        declared.chain(self.installed().made).map(PathBuf::from).collect()
+        declared.chain(found(self.installed())).map(PathBuf::from).collect()
+    }
+
+    pub fn installed_roots(&self) -> Vec<PathBuf> {
+        self.with_declared(|installed| installed.roots)
+    }
+
+    pub(super) fn installed_files(&self) -> Vec<PathBuf> {
+        self.with_declared(|installed| installed.files)
     }
 
     pub(super) fn forget_install(&self) -> Result<()> {
-        files::remove(&self.slot.notes.join("install.json"))
-    }
-
-    /// For when a builder may have installed something that no commit records.
-    pub fn distrust_install(&self) -> Result<()> {
-        self.note_install(&Installed { key: String::new(), ..self.installed() })
+        files::remove(&self.install_note())
     }
 
     /// Brings the install up to date with what is checked out. Returns its result if it had to run.
-    pub async fn install(&self, shell: &Shell, cancel: &CancellationToken) -> Result<Option<CheckResult>> {
+    pub async fn install(
+        &self,
+        shell: &Shell,
+        cancel: &CancellationToken,
+        progress: &(dyn Fn(&str) + Sync),
+    ) -> Result<Option<CheckResult>> {
         let Some(install) = &self.config.install else { return Ok(None) };
-        let key = self.install_key(install).await?;
-        let mut installed = self.installed();
+        let (key, was_edited) = tokio::try_join!(self.install_key(install), self.install_was_edited())?;
+        let mut installed = if was_edited { Installed::default() } else { self.installed() };
         if installed.key == key && install.creates.iter().all(|path| self.dir().join(&**path).exists()) {
             return Ok(None);
         }
-        self.distrust_install()?;
-        let before = self.untracked_roots().await?;
+        progress(&install.run);
+        // An installer does not mend an edited package. Nor can its own work be told from leftovers.
+        let kept = if was_edited { Vec::new() } else { self.installed_roots() };
+        self.clean_except(&[self.env_files(), kept].concat()).await?;
+        installed.key.clear();
+        files::write(&self.install_note(), json!(installed).to_string())?;
+
         let result = shell.run(&install.run, Check::DEFAULT_MINUTES, cancel).await?;
-        let made: Vec<_> =
-            self.untracked_roots().await?.into_iter().filter(|path| !before.contains(path)).collect();
-        installed.made.extend(git::names(&made));
-        installed.made.sort();
-        installed.made.dedup();
-        installed.key = if result.passed() { key } else { String::new() };
-        self.note_install(&installed)?;
+        let (roots, unignored) = tokio::try_join!(self.untracked_roots(), self.git.untracked())?;
+        let installed = Installed {
+            key: if result.passed() { key } else { String::new() },
+            roots: git::names(&roots),
+            files: git::names(&unignored),
+        };
+        files::write(&self.install_note(), json!(installed).to_string())?;
         // Such as a lock file that it reformats. That is no part of the story.
-        self.git.run(&["checkout", "--quiet", "--force", "--", "."]).await?;
+        self.git.run(&["reset", "--quiet", "--hard", "--no-recurse-submodules"]).await?;
         Ok(Some(CheckResult { name: Some("install".into()), ..result }))
+    }
+
+    /// Whether a file of the install is newer than the note of it. Checks that passed on an edited
+    /// package would prove nothing about the commit.
+    async fn install_was_edited(&self) -> Result<bool> {
+        let changed_at = |file: &fs::Metadata| (file.ctime(), file.ctime_nsec());
+        let Ok(noted) = fs::metadata(self.install_note()) else { return Ok(false) };
+        let (installed, env_files) = (self.installed_roots(), self.env_files());
+        let mut roots = self.untracked_roots().await?;
+        roots.retain(|root| installed.iter().any(|own| root.starts_with(own)) && !self.is_build_cache(root));
+        let counts = |entry: &walkdir::DirEntry| {
+            !SCRATCH_FOLDERS.iter().any(|name| entry.file_name() == *name)
+                && !env_files.iter().any(|file| entry.path().ends_with(file))
+        };
+        let entries = roots
+            .iter()
+            .flat_map(|root| walkdir::WalkDir::new(self.dir().join(root)).into_iter().filter_entry(counts));
+        let mut files = entries.flatten().filter(|entry| !entry.file_type().is_dir());
+        Ok(files.any(|file| file.metadata().is_ok_and(|file| changed_at(&file) > changed_at(&noted))))
     }
 
     async fn install_key(&self, install: &Install) -> Result<String> {
@@ -81,10 +119,5 @@ impl Worktree {
             inputs.extend(records(&staged).filter(is_input).flatten());
         }
         Ok(files::short_hash(inputs))
-    }
-
-    /// Every untracked file or whole folder, ignored or not.
-    async fn untracked_roots(&self) -> Result<Vec<PathBuf>> {
-        self.git.call(&["ls-files", "-z", "--others", "--directory"]).paths().await
     }
 }

@@ -4,7 +4,10 @@ mod commit;
 mod env;
 mod install;
 mod merge;
+mod overlay;
 mod slot;
+mod submodules;
+mod tidy;
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +15,7 @@ use foreman_config::{Config, STAGE_VARIABLE, Stage};
 use serde_json::json;
 
 use crate::checks::Shell;
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::git::{Git, Status};
 use crate::process::Env;
@@ -20,30 +23,12 @@ use crate::programs::Programs;
 
 pub use slot::Slot;
 
-/// Ignored folders that hold only what a build tool can tell to be stale.
-const BUILD_CACHES: [&str; 8] = [
-    "target/",
-    ".gradle/",
-    ".turbo/",
-    ".mypy_cache/",
-    ".ruff_cache/",
-    ".pytest_cache/",
-    ".zig-cache/",
-    ".nx/",
-];
-
+#[derive(Clone)]
 pub struct Worktree {
     pub slot: Slot,
     pub git: Git,
     pub main: Git,
     pub config: Config,
-}
-
-/// What was out of place in a worktree.
-#[derive(Debug, Default)]
-pub struct Disturbance {
-    pub changed: Vec<PathBuf>,
-    pub strays: Vec<PathBuf>,
 }
 
 impl Worktree {
@@ -60,34 +45,45 @@ impl Worktree {
         &self.slot.dir
     }
 
+    /// A command can replace the `.git` file, and git would then work on some other repository.
+    pub fn mend_pointer(&self) -> Result<()> {
+        let pointer = self.dir().join(".git");
+        let Ok(own) = std::fs::read(self.slot.notes.join("dot-git")) else { return Ok(()) };
+        if !self.dir().exists() || std::fs::read(&pointer).is_ok_and(|found| found == own) {
+            return Ok(());
+        }
+        files::remove(&pointer)?;
+        files::write(&pointer, own)
+    }
+
     /// Whether the folder is a worktree that its repository still knows.
     pub fn exists(&self) -> bool {
-        self.dir().join(".git").is_file() && self.git.git_dir().join("HEAD").exists()
+        self.mend_pointer().is_ok()
+            && self.dir().join(".git").is_file()
+            && self.git.git_dir().join("HEAD").exists()
     }
 
     /// Gives a story this worktree, with nothing of the last one's but its install and build caches.
-    pub async fn check_out(&self, branch: &str, commit: &str) -> Result<()> {
-        if let Some(other) = self.main.checkout_of(branch).await?.filter(|other| other != self.dir()) {
+    pub async fn check_out(&self, branch: Option<&str>, commit: &str) -> Result<()> {
+        let switch = async || match branch {
+            Some(branch) => self.reset(branch, commit).await,
+            None => self.visit(commit).await,
+        };
+        files::remove(&self.slot.notes.join("covered"))?;
+        if let Some(branch) = branch
+            && let Some(other) = self.main.checkout_of(branch).await?.filter(|other| other != self.dir())
+        {
             let other = other.display();
             return Err(Error::Usage(format!(
                 "the story's branch {branch} is checked out in {other}; switch away from it there"
             )));
         }
         if self.exists() {
-            self.reset(branch, commit).await?;
-            let own = self
-                .provided()
-                .into_iter()
-                .map(|path| format!("/{}", escape_pattern(&path.to_string_lossy())));
-            let keep = BUILD_CACHES
-                .map(String::from)
-                .into_iter()
-                .chain(own)
-                .map(|pattern| format!("--exclude={pattern}"));
-            // A folder that has a cache's name but is not ignored escapes the first, and is a stray.
-            let clean = self.git.call(&["clean", "-ffdxq"]).args(keep).text();
-            let (_, untracked) = tokio::try_join!(clean, self.git.untracked())?;
-            self.remove_files(&self.without_provided(&untracked))?;
+            self.clear_stale_locks()?;
+            switch().await?;
+            self.clean().await?;
+            // A folder that has a cache's name but is not ignored would enter this story's commit.
+            self.remove_strays(&self.git.untracked().await?)?;
         } else {
             self.discard()?;
             let add = self.main.call(&[
@@ -100,13 +96,39 @@ impl Worktree {
                 "--no-checkout",
             ]);
             add.args([self.dir().as_os_str(), commit.as_ref()]).text().await?;
-            self.reset(branch, commit).await?;
+            let pointer = self.dir().join(".git");
+            files::write(
+                &self.slot.notes.join("dot-git"),
+                std::fs::read(&pointer).while_trying("read", &pointer)?,
+            )?;
+            switch().await?;
         }
         self.copy_env_files().await
     }
 
-    /// Removes the folder. Its branch holds the work.
-    pub fn discard(&self) -> Result<()> {
+    /// Commits whatever is here to the branch that is checked out, for when no record says what it is.
+    pub async fn rescue(&self) -> Result<()> {
+        if self.exists() {
+            self.clear_stale_locks()?;
+            self.recover_draft().await?;
+            let Status { commit, branch, .. } = self.git.status().await?;
+            if branch != "(detached)" {
+                let tip = self.snapshot(&commit, "Unfinished work").await?.unwrap_or(commit);
+                self.leave(&branch, &tip, &tip).await?;
+            }
+        }
+        self.slot.let_go()
+    }
+
+    /// Frees the slot, and keeps its worktree warm unless enough others are.
+    pub fn release(&self) -> Result<()> {
+        if self.slot.number > self.config.slots.unwrap_or(self.config.workers).0 {
+            self.discard()?;
+        }
+        self.slot.let_go()
+    }
+
+    fn discard(&self) -> Result<()> {
         if self.exists() {
             files::remove(&self.git.git_dir())?;
         }
@@ -121,22 +143,26 @@ impl Worktree {
 
     /// Moves the branch and every tracked file to `commit`.
     pub async fn reset(&self, branch: &str, commit: &str) -> Result<()> {
+        self.mend_pointer()?;
         let checkout =
             ["-c", "checkout.workers=0", "checkout", "--quiet", "--force", "--no-recurse-submodules"];
         self.git
             .call(&checkout)
-            .args(["--ignore-other-worktrees", "--no-track", "-B", branch, commit])
-            .text()
-            .await
-            .map(drop)
+            .args(["--ignore-other-worktrees", "--no-track", "-B", branch, commit]).text().await.map_err(|error| match error.to_string() {
+            cause if cause.contains("cannot lock ref") && cause.contains("exists;") => {
+                Error::Usage(format!("{cause}\nAnother branch's name is in the way; set another \"branchPrefix\" in the config"))
+            }
+            _ => error,
+        })?;
+        submodules::update(&self.git, &self.main.dir).await
     }
 
     /// Checks out another commit for a while. The branch stays, and `put_back` returns to it.
     pub async fn visit(&self, commit: &str) -> Result<()> {
         self.git
             .run(&["checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit])
-            .await
-            .map(drop)
+            .await?;
+        submodules::update(&self.git, &self.main.dir).await
     }
 
     /// Leaves the branch at `tip`, free for the user to check out, and keeps `rounds` from git's clean-up.
@@ -146,67 +172,6 @@ impl Worktree {
              start\nupdate refs/heads/{branch} {tip}\nupdate refs/foreman/{branch} {rounds}\ncommit\n"
         );
         self.git.call(&["update-ref", "--stdin"]).stdin(script.as_bytes()).text().await.map(drop)
-    }
-
-    /// Makes the worktree `commit` again, and says what was out of place.
-    pub async fn put_back(&self, branch: &str, commit: &str) -> Result<Disturbance> {
-        let mut status = self.git.status().await?;
-        if status.commit != commit && status.branch == branch {
-            status.changed.extend(self.git.changed_between(commit, &status.commit).await?);
-        }
-        if !status.changed.is_empty() || status.commit != commit || status.branch != branch {
-            self.reset(branch, commit).await?;
-            // An edit to .gitignore would have hidden some files and exposed others.
-            status.untracked = self.git.untracked().await?;
-        }
-        Ok(Disturbance { strays: self.remove_strays(&status)?, changed: status.changed })
-    }
-
-    fn remove_strays(&self, status: &Status) -> Result<Vec<PathBuf>> {
-        let strays = self.without_provided(&status.untracked);
-        self.remove_files(&strays)?;
-        Ok(strays)
-    }
-
-    /// Removes those of `paths` that git does not track.
-    pub async fn remove_untracked(&self, paths: &[PathBuf]) -> Result<()> {
-        if paths.is_empty() {
-            return Ok(());
-        }
-        let untracked: std::collections::HashSet<_> = self.git.untracked().await?.into_iter().collect();
-        self.remove_files(
-            &self
-                .without_provided(paths)
-                .into_iter()
-                .filter(|path| untracked.contains(path))
-                .collect::<Vec<_>>(),
-        )
-    }
-
-    /// Removes untracked files, and the folders that this leaves empty.
-    pub fn remove_files(&self, paths: &[PathBuf]) -> Result<()> {
-        for path in paths {
-            files::remove(&self.dir().join(path))?;
-            let folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
-            let _ = folders.map(|folder| self.dir().join(folder)).try_for_each(std::fs::remove_dir);
-        }
-        Ok(())
-    }
-
-    /// Leaves out what Foreman or `install` put here, which is no part of any story, ignored or not.
-    pub fn without_provided(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
-        if paths.is_empty() {
-            return Vec::new();
-        }
-        let mut provided = self.provided();
-        // A user who builds into a shared folder has had no reason to ignore this one.
-        provided.extend(self.dir().join("target/.rustc_info.json").exists().then(|| "target".into()));
-        paths.iter().filter(|path| !provided.iter().any(|own| path.starts_with(own))).cloned().collect()
-    }
-
-    fn provided(&self) -> Vec<PathBuf> {
-        let env_files = self.config.env_file.iter().map(|file| PathBuf::from(file.trim_start_matches("./")));
-        env_files.chain(self.installed_paths()).collect()
     }
 
     pub async fn copy_env_files(&self) -> Result<()> {
@@ -250,8 +215,4 @@ impl Worktree {
             logs,
         })
     }
-}
-
-fn escape_pattern(path: &str) -> String {
-    path.chars().flat_map(|c| "\\*?[".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }

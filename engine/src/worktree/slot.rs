@@ -36,7 +36,7 @@ impl Slot {
     pub async fn claim(
         user: &UserDirs,
         root: &Path,
-        story: &str,
+        story: Option<&str>,
         cancel: &CancellationToken,
     ) -> Result<(Self, Lock)> {
         let name = root.file_name().unwrap_or_default().to_string_lossy();
@@ -49,10 +49,13 @@ impl Slot {
         let pool = pool.canonicalize().while_trying("find", &pool)?;
 
         let slots = || (1..).map(|number| Self::numbered(&pool, number));
-        if let Some(own) = slots().take_while(|slot| slot.notes.exists()).find(|slot| slot.is_held_by(story))
+        if let Some(own) = slots()
+            .take_while(|slot| slot.notes.exists())
+            .find(|slot| story.is_some_and(|story| slot.is_held_by(story)))
         {
             let lock = Lock::take_any(&[own.notes.join("lock")], cancel, || ()).await?;
             own.scope().end_all().await;
+
             return Ok((own, lock));
         }
         let mut number = 0;
@@ -60,10 +63,10 @@ impl Slot {
             number += 1;
             let slot = Self::numbered(&pool, number);
             let Some(lock) = Lock::try_take(&slot.notes.join("lock"))? else { continue };
+            slot.scope().end_all().await;
             if !slot.notes.join("holder").exists() {
                 return Ok((slot, lock));
             }
-            slot.scope().end_all().await;
         }
     }
 
@@ -71,11 +74,15 @@ impl Slot {
         fs::read_to_string(self.notes.join("holder")).is_ok_and(|holder| holder == story)
     }
 
-    pub fn hold_for(&self, story: &str) -> Result<()> {
+    pub fn prepare(&self) -> Result<()> {
         files::private_dir(&self.notes.join("children"))?;
         files::remove(&self.temp())?;
         // Not recursive: if another user has made this folder, that must be an error.
-        fs::DirBuilder::new().mode(0o700).create(self.temp()).while_trying("create", &self.temp())?;
+        fs::DirBuilder::new().mode(0o700).create(self.temp()).while_trying("create", &self.temp())
+    }
+
+    pub fn hold_for(&self, story: &str) -> Result<()> {
+        self.prepare()?;
         files::write(&self.notes.join("holder"), story)
     }
 

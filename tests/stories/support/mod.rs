@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test program and benchmark uses a part")]
 
 pub mod honest;
+pub mod node;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -19,14 +20,14 @@ pub const FOREMAN: &str = env!("CARGO_BIN_EXE_foreman");
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 /// The pinned copy, never one that the machine has.
-pub static CLAUDE: LazyLock<PathBuf> = LazyLock::new(|| {
-    let found = Command::new(Path::new(REPOSITORY).join("scripts/claude-code"))
-        .stderr(Stdio::inherit())
-        .output()
-        .unwrap();
-    assert!(found.status.success(), "scripts/claude-code could not install Claude Code");
-    String::from_utf8(found.stdout).unwrap().trim().into()
-});
+pub static CLAUDE: LazyLock<PathBuf> = LazyLock::new(|| installed_by("claude-code", &[]));
+
+/// Runs one of the scripts that install a tool into `.tools/` and print its path.
+pub fn installed_by(script: &str, arguments: &[&str]) -> PathBuf {
+    let ran = Ran::of(Command::new(Path::new(REPOSITORY).join("scripts").join(script)).args(arguments));
+    assert_eq!(ran.code, 0, "{ran:#?}");
+    ran.stdout.trim().into()
+}
 
 type Script = Arc<dyn Fn(&Request) -> Option<Reply> + Send + Sync>;
 
@@ -200,16 +201,26 @@ impl World {
             .collect()
     }
 
-    /// The command lines of processes that are still at work in this world.
-    pub fn processes(&self) -> Vec<String> {
+    /// The id and command line of each process that is at work in this world.
+    fn running(&self) -> impl Iterator<Item = (String, String)> {
         let here = |entry: &fs::DirEntry| {
             fs::read_link(entry.path().join("cwd")).is_ok_and(|cwd| cwd.starts_with(&self.root))
         };
-        let running = fs::read_dir("/proc").into_iter().flatten().flatten().filter(here);
-        running
-            .filter_map(|entry| fs::read_to_string(entry.path().join("cmdline")).ok())
-            .map(|line| line.replace('\0', " "))
-            .collect()
+        fs::read_dir("/proc").into_iter().flatten().flatten().filter(here).filter_map(|entry| {
+            let line = fs::read_to_string(entry.path().join("cmdline")).ok()?;
+            Some((entry.file_name().into_string().ok()?, line.replace('\0', " ")))
+        })
+    }
+
+    pub fn processes(&self) -> Vec<String> {
+        self.running().map(|(_, line)| line).collect()
+    }
+
+    /// Kills this world's processes whose command line starts so.
+    pub fn kill_all(&self, start: &str) {
+        self.running()
+            .filter(|(_, line)| line.starts_with(start))
+            .for_each(|(id, _)| drop(self.sh(&format!("kill -9 {id}"))));
     }
 
     #[track_caller]

@@ -1,0 +1,42 @@
+//! What the gate would say of a builder's uncommitted work, so that it learns before it costs a round.
+
+use super::{Gate, Proof};
+use crate::checks::{CheckResult, Report};
+use crate::error::Result;
+
+const REPLACE_A_PROOF: &str =
+    "If a proof does not fit the tests that you wrote, replace it under `proofs` in your answer.";
+const ABOUT_FLAGS: &str = "The gate would raise these flags, and each sends the story back unless the tester accepts it. \
+Put right what you can. List new files under `files` in your answer, and explain the rest in `summary`.";
+
+impl Gate<'_> {
+    /// Adds the proofs and flags to a report of the checks.
+    pub async fn preview(&self, report: &mut Report) -> Result<()> {
+        let draft = self.worktree.draft(&self.state.head).await?;
+        let changes = self.changes(&draft.commit).await?;
+        let tree = draft.cover()?;
+        let proved: Result<Vec<Proof>> = async {
+            let mut proofs = self.run_proofs(&report.checks).await?;
+            // While a proof still fails, the work is not far enough along for the base to tell anything.
+            if !proofs.is_empty() && proofs.iter().all(|proof| proof.result.passed()) {
+                let on_base = self.run_proofs_on_base(tree, &changes).await?;
+                proofs.iter_mut().for_each(|proof| proof.on_base = on_base.get(&proof.result.run).cloned());
+            }
+            Ok(proofs)
+        }
+        .await;
+        self.worktree.recover_draft().await?;
+        let proofs = proved?;
+
+        let results: Vec<_> = proofs.iter().map(Proof::named_result).collect();
+        if !results.iter().all(CheckResult::passed) {
+            report.passed = false;
+            report.notes.push(REPLACE_A_PROOF.into());
+        }
+        report.checks.extend(results);
+        let flags = self.flags(&changes, &proofs);
+        report.notes.extend((!flags.is_empty()).then(|| ABOUT_FLAGS.into()));
+        report.notes.extend(flags.iter().map(ToString::to_string));
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! A story's receipt: what was shown about it, by whom, and at what cost.
+
+mod text;
+mod trailers;
+mod verify;
+
+use std::path::Path;
+
+use foreman_config::TESTER;
+use serde::{Deserialize, Serialize};
+
+use crate::agent::answers::{Dispute, Finding};
+use crate::checks::{CheckResult, CheckStatus};
+use crate::error::{Error, Result};
+use crate::gate::{BaseRun, Flag};
+use crate::git::Git;
+use crate::pipeline::{Outcome, Raised, StageRecord, State};
+use crate::store::Store;
+
+pub(crate) use trailers::stories_on;
+pub use verify::{Verification, verify};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Receipt {
+    pub story: String,
+    pub title: String,
+    pub outcome: Outcome,
+    pub commit: Option<String>,
+    pub criteria: Vec<Proven>,
+    pub checks: Vec<CheckResult>,
+    pub flags: Vec<RuledFlag>,
+    pub verdicts: Vec<Judged>,
+    /// What is still open, and the last round's minor findings.
+    pub findings: Vec<Raised>,
+    pub disputes: Vec<Dispute>,
+    /// `None` in a receipt read from a commit, which holds only the core.
+    #[serde(flatten)]
+    pub spending: Option<Spending>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Spending {
+    pub rounds: u32,
+    pub stages: Vec<StageRecord>,
+    pub cost_usd: f64,
+    /// From the story's first event to its last.
+    pub seconds: f64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Proven {
+    pub id: u32,
+    pub text: String,
+    pub proof: Option<String>,
+    pub on_base: Option<BaseRun>,
+    pub after: Option<CheckStatus>,
+    /// What the tester observed.
+    pub evidence: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RuledFlag {
+    #[serde(flatten)]
+    pub flag: Flag,
+    /// The tester's reason, if it accepted the flag.
+    pub accepted: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Judged {
+    pub role: String,
+    pub round: u32,
+    pub approved: bool,
+    pub commit: String,
+    pub tree: String,
+    pub findings: Vec<Finding>,
+    pub checked: String,
+}
+
+impl Receipt {
+    pub(crate) fn of(state: &State, seconds: f64) -> Self {
+        let round = state.rounds.last().cloned().unwrap_or_default();
+        let tester = round.judgements.get(TESTER).and_then(|judged| judged.verdict.as_ref());
+        let first_gate = round.gate.clone().unwrap_or_default();
+        let last_gate = round.last_gate.as_ref().unwrap_or(&first_gate);
+        let criteria = state.criteria().into_iter().map(|criterion| {
+            let id = criterion.id;
+            Proven {
+                on_base: first_gate.proof_of(id).and_then(|proof| proof.on_base.clone()),
+                after: last_gate.proof_of(id).map(|proof| proof.result.status),
+                evidence: tester
+                    .and_then(|verdict| verdict.criteria.iter().find(|seen| seen.id == id))
+                    .map(|seen| seen.evidence.clone()),
+                id,
+                text: criterion.text,
+                proof: criterion.proof,
+            }
+        });
+        let flags = first_gate.flags.iter().map(|flag| RuledFlag {
+            flag: flag.clone(),
+            accepted: tester.and_then(|verdict| flag.accepted_because(verdict)).map(String::from),
+        });
+        let verdicts = state.rounds.iter().flat_map(|round| {
+            round.judgements.iter().map(|(role, judged)| Judged {
+                role: role.clone(),
+                round: round.number,
+                approved: !judged.findings.iter().any(Finding::stops),
+                commit: judged.commit.clone(),
+                tree: judged.tree.clone(),
+                findings: judged.findings.clone(),
+                checked: judged
+                    .verdict
+                    .as_ref()
+                    .map(|verdict| verdict.review.checked.clone())
+                    .unwrap_or_default(),
+            })
+        });
+        Self {
+            story: state.setup.story.id.clone(),
+            title: state.setup.story.title.clone(),
+            outcome: state.outcome(),
+            commit: state.ship_commit.clone(),
+            criteria: criteria.collect(),
+            checks: last_gate.checks.clone(),
+            flags: flags.collect(),
+            verdicts: verdicts.collect(),
+            findings: state.findings(),
+            disputes: state
+                .rounds
+                .iter()
+                .flat_map(|round| &round.build)
+                .flat_map(|build| build.disputes.clone())
+                .collect(),
+            spending: Some(Spending {
+                rounds: state.builds(),
+                stages: state.stages.clone(),
+                cost_usd: state.rounded_cost(),
+                seconds,
+            }),
+        }
+    }
+}
+
+/// From the store, or from the story's commit where this checkout did not build it.
+pub async fn show(cwd: &Path, story: &str) -> Result<Receipt> {
+    let project = crate::project_for_reading(cwd)?;
+    let events = if Store::exists(&project.state_dir) {
+        crate::open_records(cwd)?.1.events(story)?
+    } else {
+        Vec::new()
+    };
+    if let (Some(first), Some(last)) = (events.first(), events.last()) {
+        let mut receipt = Receipt::of(
+            &State::fold(events.iter().map(|logged| &logged.event)),
+            last.at.duration_since(first.at).as_secs_f64(),
+        );
+        if receipt.outcome == Outcome::Stopped && crate::pipeline::is_being_built(&project.state_dir, story)?
+        {
+            receipt.outcome = Outcome::Running;
+        }
+        return Ok(receipt);
+    }
+    let unknown =
+        || Error::Usage(format!("Foreman has not built `{story}` here, and no commit carries its receipt"));
+    Receipt::find_in_history(&Git::new(&project.root), story).await?.ok_or_else(unknown)
+}

@@ -1,0 +1,102 @@
+//! The receipt as people read it.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{Judged, Proven, Receipt, RuledFlag, Spending};
+use crate::checks::CheckStatus;
+use crate::words::{count, duration, short};
+
+impl Display for Receipt {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "{}: {}\n{}", self.story, self.title, self.outcome.name())?;
+        if let Some(commit) = &self.commit {
+            write!(f, " as {}", short(commit))?;
+        }
+        match &self.spending {
+            Some(Spending { rounds, cost_usd, seconds, .. }) => {
+                writeln!(
+                    f,
+                    ", {}, ${cost_usd:.2}, {}",
+                    count(*rounds as usize, "round"),
+                    duration(*seconds)
+                )?;
+            }
+            None => writeln!(f, " (read from the commit, which holds only the receipt's core)")?,
+        }
+        section(f, "Criteria", &self.criteria)?;
+        section(
+            f,
+            "Checks",
+            self.checks.iter().map(|check| format!("{}: {}", check.status.word(), check.run)),
+        )?;
+        section(f, "Flags", &self.flags)?;
+        section(f, "Verdicts", &self.verdicts)?;
+        section(f, "Findings", &self.findings)?;
+        section(
+            f,
+            "Disputed by the builder",
+            self.disputes.iter().map(|dispute| format!("{}\n    {}", dispute.finding, dispute.reason)),
+        )?;
+        let stages = self.spending.iter().flat_map(|spending| &spending.stages).map(|stage| {
+            let usage = &stage.usage;
+            let read = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens;
+            let tokens = format!("{read} in, {} out", usage.output_tokens);
+            let (models, time) = (usage.models.join(", "), duration(usage.seconds));
+            format!(
+                "{} {:12} {models:20} {tokens:22} ${:<6.2} {time}",
+                stage.round, stage.role, usage.cost_usd
+            )
+        });
+        section(f, "Stages", stages)
+    }
+}
+
+fn section(f: &mut Formatter, heading: &str, items: impl IntoIterator<Item = impl Display>) -> fmt::Result {
+    let mut items = items.into_iter().peekable();
+    if items.peek().is_some() {
+        writeln!(f, "\n{heading}")?;
+    }
+    items.try_for_each(|item| writeln!(f, "  {}", item.to_string().replace('\n', "\n  ")))
+}
+
+impl Display for Proven {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(
+            f,
+            "{}. {}\n    proof: {}",
+            self.id,
+            self.text,
+            self.proof.as_deref().unwrap_or("none; by observation only")
+        )?;
+        let after =
+            self.after.map(|status| if status == CheckStatus::Passed { "green after" } else { "red after" });
+        let shown: Vec<_> =
+            self.on_base.iter().map(ToString::to_string).chain(after.map(String::from)).collect();
+        if !shown.is_empty() {
+            write!(f, "\n    {}", shown.join("; "))?;
+        }
+        self.evidence
+            .iter()
+            .try_for_each(|evidence| write!(f, "\n    tester: {}", evidence.replace('\n', "\n    ")))
+    }
+}
+
+impl Display for RuledFlag {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match &self.accepted {
+            Some(reason) => write!(f, "{}\n    accepted: {reason}", self.flag),
+            None => write!(f, "{}\n    not accepted", self.flag),
+        }
+    }
+}
+
+impl Display for Judged {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let ruling = if self.approved { "approved" } else { "sent back" };
+        write!(f, "{} {:12} {ruling:9} tree {}", self.round, self.role, short(&self.tree))?;
+        let stopping = self.findings.iter().filter(|finding| finding.stops());
+        stopping.into_iter().try_for_each(|finding| {
+            write!(f, "\n    {}", finding.observed.lines().next().unwrap_or_default())
+        })
+    }
+}

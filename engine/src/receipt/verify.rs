@@ -1,0 +1,129 @@
+//! Running a story's proofs again, from nothing but its commit.
+
+use std::path::Path;
+
+use foreman_config::{ARCHITECT, Project, Stage};
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
+
+use super::{Proven, Receipt};
+use crate::checks::{CheckResult, Shell};
+use crate::error::{Error, Result};
+use crate::gate::{require_a_test, run_guarded};
+use crate::git::Git;
+use crate::pipeline::Outcome;
+use crate::words::short;
+use crate::worktree::{Slot, Worktree};
+
+#[derive(Debug, Serialize)]
+pub struct Verification {
+    pub story: String,
+    /// The commit that carries the proofs.
+    pub commit: String,
+    /// What they ran on.
+    pub tested: String,
+    /// False too if there was no proof to run.
+    pub passed: bool,
+    pub criteria: Vec<Verified>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Verified {
+    pub id: u32,
+    pub text: String,
+    /// `not-run` for a criterion with no proof.
+    #[serde(flatten)]
+    pub result: CheckResult,
+}
+
+/// Proofs come from a model, so they run guarded and confined, in a worktree. That has the user's
+/// HEAD and their edits to tracked files, or the story's own commit if HEAD does not include it.
+pub async fn verify(
+    cwd: &Path,
+    story: &str,
+    cancel: &CancellationToken,
+    progress: &(dyn Fn(&str) + Sync),
+) -> Result<Verification> {
+    let Project { root, state_dir, config } = crate::open_project(cwd)?;
+    let main = Git::new(&root);
+    let unknown = || {
+        Error::Usage(format!(
+            "no commit here carries a receipt for `{story}`; in a shallow clone, fetch more history"
+        ))
+    };
+    let receipt = Receipt::find_in_history(&main, story).await?.ok_or_else(unknown)?;
+    let commit = receipt.commit.unwrap_or_default();
+    let tested = match receipt.outcome {
+        Outcome::Shipped => match main.run(&["stash", "create"]).await? {
+            edits if edits.is_empty() => main.run(&["rev-parse", "HEAD"]).await?,
+            edits => edits,
+        },
+        _ => commit.clone(),
+    };
+
+    let (slot, _lock) = Slot::claim(&crate::user_dirs()?, &root, None, cancel).await?;
+    let worktree = Worktree::new(slot, &root, &config);
+    let (story, role) = (receipt.story, ARCHITECT.into());
+    let stage = Stage {
+        story: story.clone(),
+        role,
+        worktree: worktree.dir().into(),
+        main_checkout: root,
+        state_dir,
+        base_commit: commit.clone(),
+        config,
+    };
+    let run = async {
+        worktree.slot.prepare()?;
+        worktree.check_out(None, &tested).await?;
+        let shell = worktree.shell(&stage, worktree.slot.notes.join("logs"))?;
+        let installed = worktree.install(&Shell { confine: None, ..shell.clone() }, cancel, progress).await?;
+        if let Some(failure) = installed.filter(|install| !install.passed()) {
+            return Err(Error::Failed(failure.to_string()));
+        }
+        // With the rights of a builder, which are the widest that a proof's author can have had.
+        let builder = stage.config.roles.builders.keys().next().cloned().unwrap_or_default();
+        let stage = Stage { role: builder, ..stage.clone() };
+        let mut criteria: Vec<Verified> = Vec::new();
+        for Proven { id, text, proof, .. } in receipt.criteria {
+            let result = match (criteria.iter().find(|done| Some(&done.result.run) == proof.as_ref()), proof)
+            {
+                (Some(done), _) => done.result.clone(),
+                (None, Some(proof)) => {
+                    require_a_test(run_guarded(&shell, &stage, &proof, cancel, progress).await?)
+                }
+                (None, None) => CheckResult::default(),
+            };
+            criteria.push(Verified { id, text, result });
+        }
+        Ok(criteria)
+    };
+    let criteria = run.await;
+    worktree.release()?;
+    let criteria = criteria?;
+    let proofs: Vec<_> =
+        criteria.iter().map(|verified| &verified.result).filter(|result| !result.run.is_empty()).collect();
+    let passed = !proofs.is_empty() && proofs.iter().all(|result| result.passed());
+    Ok(Verification { story, commit, tested, passed, criteria })
+}
+
+impl std::fmt::Display for Verification {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let on = if self.tested == self.commit { "that commit" } else { "your checkout's tracked files" };
+        writeln!(f, "{}: the proofs in {}, run on {on}", self.story, short(&self.commit))?;
+        for Verified { id, text, result } in &self.criteria {
+            let result = if result.run.is_empty() {
+                "no proof; it was only observed".into()
+            } else {
+                result.to_string()
+            };
+            writeln!(f, "\n{id}. {text}\n   {}", result.replace('\n', "\n   "))?;
+        }
+        let has_proofs = self.criteria.iter().any(|verified| !verified.result.run.is_empty());
+        if has_proofs {
+            Ok(())
+        } else {
+            writeln!(f, "\nThe story has no proof to run, so nothing was verified.")
+        }
+    }
+}
