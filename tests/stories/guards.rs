@@ -212,7 +212,8 @@ fn explain_shows_the_decision_and_the_rule() {
 
 #[test]
 fn a_confined_shell_keeps_its_folder_and_cannot_point_git_elsewhere() {
-    let world = World::new();
+    let odd = tempfile::Builder::new().prefix("[é] (1)*, ").tempdir().unwrap();
+    let world = World::empty_in(odd.path()).with_project();
     world.write("meddle.sh", "rm .git && git init -q");
     world.commit("Meddle");
     world.script(|request| {

@@ -191,7 +191,7 @@ impl Crew {
             .current_dir(worktree.dir())
             .args(["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk"])
             .args(["--agent", &definition.full_name, "--json-schema", task.schema])
-            .args(["--allowedTools", settings::allowed_tools(role.kind)])
+            .args(["--allowedTools", settings::ALLOWED_TOOLS])
             .args([
                 "--setting-sources",
                 if config.session.user_settings { "user,project" } else { "project" },

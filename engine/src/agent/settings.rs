@@ -53,7 +53,10 @@ pub fn for_stage(claude: &Claude, stage: &Stage, env: &Env, tools: &[String], te
             .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into())),
     );
 
-    let edit = |folder: &Path| format!("Edit(/{}/**)", folder.display());
+    let escaped = |c: char| "\\*?[]".contains(c).then_some('\\').into_iter().chain([c]);
+    let edit = |folder: &Path| {
+        format!("Edit(/{}/**)", folder.to_string_lossy().chars().flat_map(escaped).collect::<String>())
+    };
     let shared_temp = Path::new("/tmp");
     let keeps_records_there =
         [&stage.main_checkout, &stage.state_dir, &stage.worktree].iter().any(|p| p.starts_with(shared_temp));
@@ -64,6 +67,8 @@ pub fn for_stage(claude: &Claude, stage: &Stage, env: &Env, tools: &[String], te
         .iter()
         .map(|folder| foreman_config::paths::resolve(&stage.main_checkout, folder));
     let mut allow = vec![edit(temp)];
+    // By its full path, as a rule on `./**` would follow the agent's `cd`.
+    allow.extend((stage.kind() == RoleKind::Builder).then(|| edit(&stage.worktree)));
     allow.extend((!keeps_records_there).then(|| edit(shared_temp)));
     allow.extend(also.map(|folder| edit(&folder)));
     // Bare, these would allow a write anywhere.
@@ -90,9 +95,4 @@ pub fn for_stage(claude: &Claude, stage: &Stage, env: &Env, tools: &[String], te
 }
 
 /// For `--allowedTools`. Grep and Glob are dropped beside Bash unless they are named there.
-pub fn allowed_tools(kind: RoleKind) -> &'static str {
-    match kind {
-        RoleKind::Builder => "Bash,Read,Grep,Glob,mcp__plugin_foreman_foreman__*,Edit(./**)",
-        _ => "Bash,Read,Grep,Glob,mcp__plugin_foreman_foreman__*",
-    }
-}
+pub const ALLOWED_TOOLS: &str = "Bash,Read,Grep,Glob,mcp__plugin_foreman_foreman__*";
