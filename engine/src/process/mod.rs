@@ -189,6 +189,15 @@ pub async fn run_attached(command: std::process::Command) -> io::Result<i32> {
     command.status().await.map(exit_code)
 }
 
+/// Starts a program that outlives this process, its terminal and any stage around it. Both of its
+/// outputs go to `log`. Whoever needs it later finds it by a lock that it holds.
+pub fn spawn_detached(mut command: Command, log: std::fs::File) -> io::Result<tokio::process::Child> {
+    command.env_remove(scope::MARK_VARIABLE).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+    // SAFETY: between fork and exec this makes one system call and allocates nothing.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    command.spawn()
+}
+
 fn exit_code(status: std::process::ExitStatus) -> i32 {
     status.code().unwrap_or(128 + status.signal().unwrap_or(0))
 }
