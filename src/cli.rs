@@ -39,6 +39,25 @@ pub enum Command {
     /// See and answer what is waiting on you
     #[command(subcommand)]
     Decide(Decide),
+    /// Add to or show the rules in a role's brief
+    #[command(subcommand)]
+    Traits(Traits),
+    /// Read or change settings, for you or for the team
+    Settings(Settings),
+    /// Put the plugin into your Claude Code
+    Install {
+        /// Take it out again
+        #[arg(long)]
+        remove: bool,
+    },
+    /// Find what would get in a story's way. It spends no tokens
+    Doctor {
+        /// Also run `install` and every check in a fresh worktree
+        #[arg(long)]
+        deep: bool,
+    },
+    /// Print a completion script for your shell
+    Completions { shell: clap_complete::Shell },
     /// Ask the guard about a command
     #[command(subcommand)]
     Guard(Guard),
@@ -118,4 +137,51 @@ pub enum Guard {
         /// The command, in quotes. It is not run
         command: String,
     },
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Traits {
+    /// Append a rule to .claude/foreman/traits/<role>.md
+    Add {
+        /// A role in the config, or `all`
+        role: String,
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
+    /// Show a role's traits from every source
+    Show {
+        /// A role in the config, or `all`
+        role: String,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct Settings {
+    #[command(subcommand)]
+    pub action: SettingsAction,
+    /// Work on foreman.config.json, not your own settings
+    #[arg(long, global = true)]
+    pub team: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum SettingsAction {
+    /// Show each value and the layer that it came from
+    List {
+        /// `models`, `general`, or a section such as `session`
+        #[arg(long)]
+        group: Option<String>,
+    },
+    /// Print one value
+    Get { key: String },
+    /// Change one value
+    Set {
+        /// Dotted, as in roles.reviewers.security.model
+        key: String,
+        /// Text, JSON, or a list with commas. An empty one unsets a model or an engine
+        #[arg(allow_negative_numbers = true)]
+        value: String,
+    },
+    /// Take a key out, so that the layer below applies
+    Reset { key: String },
 }

@@ -29,6 +29,10 @@ impl Printer {
         let _ = writeln!(std::io::stdout(), "{}", text.trim_end());
     }
 
+    pub fn show(self, value: &(impl Serialize + std::fmt::Display)) {
+        self.result(value, || value.to_string());
+    }
+
     pub fn error(self, error: &Error) -> Exit {
         note(&format!("error: {error}"));
         if self.json {

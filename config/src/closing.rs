@@ -1,11 +1,12 @@
 //! The sections that end every brief: checks, traits and learned skills.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 
 use indexmap::IndexMap;
 
 use crate::text::ReadError;
-use crate::{Check, Project, RoleKind};
+use crate::{Check, Project, Role, RoleKind, Traits};
 
 const CHALLENGE_LEARNED: &str = "If a learned trait or skill is wrong for this project, raise a finding that says why, \
 and put its `[L-n]` tag in the finding's `rule`.";
@@ -19,30 +20,46 @@ pub struct Closings {
 
 impl Project {
     pub fn closings(&self) -> Result<Closings, ReadError> {
-        let roles = self.config.roles.all().map(|role| Ok((role, self.traits(role)?)));
-        let roles: Vec<_> = roles.collect::<Result<_, ReadError>>()?;
-        let skills = self.learned_skills();
-        let anything_learned = !skills.is_empty() || roles.iter().any(|(_, traits)| traits.has_learned);
-        let checks = or_none(self.config.checks.iter().map(check_line).collect());
-        let mut skills: String = skills.iter().map(|path| format!("- {}\n", path.display())).collect();
-        if !skills.is_empty() {
-            skills.insert_str(0, "Read those that bear on this story:\n");
-        }
-        let skills = or_none(skills);
-
+        let (roles, skills) = (self.traits_of_all()?, self.learned_skills());
+        let has_learned = roles.iter().any(|(_, traits)| traits.has_learned);
         let mut closings = Closings::default();
         for (role, traits) in roles {
-            let mut text = format!(
-                "## Checks\n\n{checks}\n\n## Project traits\n\n{}\n\n## Learned skills\n\n{skills}\n",
-                or_none(traits.text)
-            );
-            if anything_learned && matches!(role.kind, RoleKind::Tester | RoleKind::Reviewer) {
-                let _ = writeln!(text, "\n{CHALLENGE_LEARNED}");
-            }
-            closings.by_role.insert(role.name.into(), text);
+            closings
+                .by_role
+                .insert(role.name.into(), self.render(role.kind, traits.text, &skills, has_learned));
             closings.warnings.extend(traits.warnings);
         }
         Ok(closings)
+    }
+
+    /// For one role, which need not be in the config.
+    pub fn closing(&self, role: Role) -> Result<String, ReadError> {
+        let has_learned = self.traits_of_all()?.iter().any(|(_, traits)| traits.has_learned);
+        Ok(self.render(role.kind, self.traits(role)?.text, &self.learned_skills(), has_learned))
+    }
+
+    fn traits_of_all(&self) -> Result<Vec<(Role<'_>, Traits)>, ReadError> {
+        self.config.roles.all().map(|role| Ok((role, self.traits(role)?))).collect()
+    }
+
+    fn render(&self, kind: RoleKind, traits: String, skills: &[PathBuf], has_learned_traits: bool) -> String {
+        let checks = or_none(self.config.checks.iter().map(check_line).collect());
+        let introduction = (!skills.is_empty()).then(|| "Read those that bear on this story:\n".to_owned());
+        let listed = or_none(
+            introduction
+                .into_iter()
+                .chain(skills.iter().map(|path| format!("- {}\n", path.display())))
+                .collect(),
+        );
+        let mut text = format!(
+            "## Checks\n\n{checks}\n\n## Project traits\n\n{}\n\n## Learned skills\n\n{listed}\n",
+            or_none(traits)
+        );
+        if (has_learned_traits || !skills.is_empty()) && matches!(kind, RoleKind::Tester | RoleKind::Reviewer)
+        {
+            let _ = writeln!(text, "\n{CHALLENGE_LEARNED}");
+        }
+        text
     }
 }
 

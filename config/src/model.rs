@@ -59,7 +59,7 @@ impl Default for Config {
             base_branch: None,
             remote: "origin".into(),
             branch_prefix: "story/".into(),
-            state_dir: ".foreman".into(),
+            state_dir: crate::paths::STATE_DIR.into(),
             stories: Stories::default(),
             rounds: Whole(3),
             workers: Whole(1),

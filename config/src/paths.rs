@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 
 pub const CONFIG_FILE: &str = "foreman.config.json";
+pub const STATE_DIR: &str = ".foreman";
+/// The user's own settings, in the state folder.
+pub const PERSONAL_FILE: &str = "settings.json";
 /// The project's trait files, from its root.
 pub const TRAITS_DIR: &str = ".claude/foreman/traits";
 

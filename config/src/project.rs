@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 
 use crate::diagnose::Diagnosis;
 use crate::layers::{merge, set_dotted};
-use crate::paths::{self, CONFIG_FILE};
-use crate::problem::{ConfigError, KeyPath, Mistake};
+use crate::paths::{self, CONFIG_FILE, PERSONAL_FILE};
+use crate::problem::{ConfigError, KeyPath, Mistake, Problem};
 use crate::source::Source;
 use crate::text::read_optional;
 use crate::{Config, Pack, rules};
@@ -32,11 +32,37 @@ impl Project {
         let team_file = Source::new(Path::new(CONFIG_FILE), read_optional(&root.join(CONFIG_FILE))?);
         let team = team_file.parse(&mut problems)?;
 
-        let defaults = Config::default();
-        let named_state_dir = team.get("stateDir").and_then(Value::as_str).unwrap_or(&defaults.state_dir);
-        let state_dir = paths::resolve(root, state_dir.unwrap_or(Path::new(named_state_dir)));
-        let personal_path = state_dir.join("settings.json");
+        let state_dir = Self::state_dir_of(root, team.get("stateDir").and_then(Value::as_str), state_dir);
+        let personal_path = state_dir.join(PERSONAL_FILE);
         let personal_file = Source::new(&personal_path, read_optional(&personal_path)?);
+        let config = Self::lay(root, (&team_file, team), &personal_file, problems)?;
+        Ok(Self { root: root.into(), state_dir, config })
+    }
+
+    /// `named` is the config's `stateDir`, and `forced` the environment's.
+    pub fn state_dir_of(root: &Path, named: Option<&str>, forced: Option<&Path>) -> PathBuf {
+        paths::resolve(root, forced.unwrap_or(Path::new(named.unwrap_or(paths::STATE_DIR))))
+    }
+
+    /// The config that the two files would give if they held these texts.
+    pub fn config_from(root: &Path, team: &str, personal: &str) -> Result<Config, ConfigError> {
+        let mut problems = Vec::new();
+        let team_file = Source::new(Path::new(CONFIG_FILE), Some(team.into()));
+        let team = team_file.parse(&mut problems)?;
+        Self::lay(
+            root,
+            (&team_file, team),
+            &Source::new(Path::new(PERSONAL_FILE), Some(personal.into())),
+            problems,
+        )
+    }
+
+    fn lay(
+        root: &Path,
+        (team_file, team): (&Source, Map<String, Value>),
+        personal_file: &Source,
+        mut problems: Vec<Problem>,
+    ) -> Result<Config, ConfigError> {
         let personal = personal_file.parse(&mut problems)?;
 
         let mut layers = Vec::new();
@@ -46,7 +72,7 @@ impl Project {
         }
         layers.push(team);
         let mut diagnosis = Diagnosis::default();
-        let mut merged = match json!(defaults) {
+        let mut merged = match json!(Config::default()) {
             Value::Object(keys) => keys,
             _ => Map::new(),
         };
@@ -80,7 +106,7 @@ impl Project {
             });
         }
         if problems.is_empty() {
-            return Ok(Self { root: root.into(), state_dir, config });
+            return Ok(config);
         }
         problems.sort_by(|a, b| (&b.file, a.line).cmp(&(&a.file, b.line)));
         Err(ConfigError::Invalid(problems))

@@ -125,6 +125,12 @@ pub struct Role<'a> {
     pub model: Option<Model>,
 }
 
+impl Role<'static> {
+    /// Stands for every role where traits are concerned.
+    pub const EVERY: Self =
+        Self { name: "all", kind: RoleKind::Builder, agent: "", traits: &[], model: None };
+}
+
 impl Roles {
     /// Every role, in the pipeline's order.
     pub fn all(&self) -> impl Iterator<Item = Role<'_>> {

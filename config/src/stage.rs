@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Config, RoleKind, paths};
+use crate::{Config, Project, RoleKind, paths};
 
 /// The environment variable that holds the file's path.
 pub const STAGE_VARIABLE: &str = "FOREMAN_STAGE";
@@ -34,6 +34,19 @@ impl Stage {
     /// The stage that this process runs in, if any.
     pub fn from_env() -> Result<Option<Self>, StageError> {
         paths::env_path(STAGE_VARIABLE).map(|path| Self::read(&path)).transpose()
+    }
+
+    /// For commands that run in a worktree outside any story. They get a builder's rights.
+    pub fn without_story(project: &Project, worktree: &Path, base_commit: &str) -> Self {
+        Self {
+            story: String::new(),
+            role: project.config.roles.builders.keys().next().cloned().unwrap_or_default(),
+            worktree: worktree.into(),
+            main_checkout: project.root.clone(),
+            state_dir: project.state_dir.clone(),
+            base_commit: base_commit.into(),
+            config: project.config.clone(),
+        }
     }
 
     pub fn read(path: &Path) -> Result<Self, StageError> {

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+
 /// The most that a config, story, trait or agent file may hold.
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -26,7 +28,7 @@ pub fn read_text(path: &Path) -> Result<String, ReadError> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(ReadError::TooLarge(path.into()));
     }
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let (text, _, malformed) = UTF_8.decode(&bytes);
     if malformed || text.contains('\0') {
         return Err(ReadError::NotText(path.into()));
     }
@@ -39,4 +41,26 @@ pub fn read_optional(path: &Path) -> Result<Option<String>, ReadError> {
         Err(ReadError::Io(_, error)) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         other => other.map(Some),
     }
+}
+
+/// The line end that a text uses.
+pub fn line_end(text: &str) -> &'static str {
+    ["\r\n", "\r"].into_iter().find(|end| text.contains(end)).unwrap_or("\n")
+}
+
+/// Changes a file's text, and keeps its encoding and byte order mark.
+pub fn rewrite<E>(file: &[u8], change: impl FnOnce(&str) -> Result<String, E>) -> Result<Vec<u8>, E> {
+    let (encoding, mark) = Encoding::for_bom(file).unwrap_or((UTF_8, 0));
+    let text = change(&UTF_8.decode(file).0)?;
+    let mut bytes = file[..mark].to_vec();
+    if encoding == UTF_8 {
+        bytes.extend(text.bytes());
+    } else {
+        bytes.extend(text.encode_utf16().flat_map(if encoding == UTF_16LE {
+            u16::to_le_bytes
+        } else {
+            u16::to_be_bytes
+        }));
+    }
+    Ok(bytes)
 }

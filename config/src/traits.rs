@@ -44,7 +44,8 @@ pub struct Traits {
 
 impl Project {
     pub fn traits(&self, role: Role) -> Result<Traits, ReadError> {
-        let names = ["all", role.name];
+        let mut names = vec![Role::EVERY.name, role.name];
+        names.dedup();
         let in_folder = |folder: &Path| -> Result<Vec<String>, ReadError> {
             names
                 .iter()

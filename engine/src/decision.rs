@@ -168,6 +168,30 @@ pub struct Decision {
     pub question: Question,
 }
 
+impl Decision {
+    /// Each on a line of its own, numbered.
+    pub fn options(&self) -> String {
+        let line = |(choice, number): (&Choice, u32)| {
+            let recommended =
+                if choice.label == self.question.recommendation { " (recommended)" } else { "" };
+            format!("\n  {number}. {}{recommended}: {}", choice.label, choice.hint)
+        };
+        self.question.options.iter().zip(1..).map(line).collect()
+    }
+}
+
+impl std::fmt::Display for Decision {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} ({}): {}", self.id, self.story, self.question.summary)?;
+        self.question.explanation.lines().try_for_each(|line| write!(f, "\n  {line}"))?;
+        f.write_str(&self.options())
+    }
+}
+
+pub(crate) fn open_for(store: &Store, story: &str) -> Result<Option<Decision>> {
+    Ok(list(store)?.into_iter().find(|decision| decision.story.eq_ignore_ascii_case(story)))
+}
+
 /// The open decisions, oldest first.
 pub fn list(store: &Store) -> Result<Vec<Decision>> {
     let decisions = store.open_questions()?.into_iter().filter_map(|logged| match logged.event {
@@ -184,8 +208,9 @@ pub fn answer(store: &Store, item: &str, option: &str, note: Option<String>) -> 
     let open = list(store)?;
     let by_id = open.iter().find(|decision| decision.id.eq_ignore_ascii_case(item));
     let decision = by_id.or_else(|| open.iter().find(|decision| decision.story.eq_ignore_ascii_case(item)));
-    let decision = decision
-        .ok_or_else(|| Error::Usage(format!("nothing is waiting as `{item}`; see `foreman decide list`")))?;
+    let decision = decision.ok_or_else(|| {
+        Error::Usage(format!("nothing is waiting as `{item}`; list the decisions to see what is"))
+    })?;
     let options = &decision.question.options;
     let plain = |label: &str| label.trim().to_lowercase().replace('-', " ");
     let by_label = options.iter().find(|choice| plain(&choice.label) == plain(option));

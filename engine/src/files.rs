@@ -6,6 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use foreman_config::text::{read_optional, rewrite};
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, IoContext, Result};
@@ -30,6 +31,25 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     replace().while_trying("write", path)
 }
 
+/// Changes a file that people write, which may be new or behind a link. `change` gets its line ends as they are.
+pub fn edit_text(path: &Path, change: impl FnOnce(&str) -> Result<String>) -> Result<()> {
+    let path = &path.canonicalize().unwrap_or(path.into());
+    // This refuses a file that is too large or is not text.
+    let exists = read_optional(path)?.is_some();
+    let old = if exists { fs::read(path).while_trying("read", path)? } else { Vec::new() };
+    let new = rewrite(&old, change)?;
+    if new == old {
+        return Ok(());
+    }
+    if !exists {
+        // With the usual modes, as it may be shared.
+        fs::create_dir_all(path.parent().unwrap_or(path))
+            .and_then(|()| File::create(path))
+            .while_trying("create", path)?;
+    }
+    write(path, new)
+}
+
 /// Removes a file, link or folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
     let removed = fs::symlink_metadata(path)
@@ -52,6 +72,13 @@ pub struct Lock {
 }
 
 impl Lock {
+    /// Blocks, so it is only for locks that are held for a moment.
+    pub fn wait_for(path: &Path) -> Result<Self> {
+        File::open(path)
+            .and_then(|file| file.lock().map(|()| Self { _file: file }))
+            .while_trying("lock", path)
+    }
+
     pub fn try_take(path: &Path) -> Result<Option<Self>> {
         if !path.exists() {
             private_dir(path.parent().unwrap_or(path))?;

@@ -3,20 +3,24 @@
 pub mod agent;
 pub mod checks;
 pub mod decision;
+pub mod doctor;
 mod error;
 mod files;
 mod front_matter;
 pub mod gate;
 mod git;
+pub mod install;
 pub mod output;
 pub mod pipeline;
 mod process;
 mod programs;
 pub mod receipt;
+pub mod settings;
 mod ship;
 pub mod signs;
 pub mod store;
 pub mod story;
+pub mod traits;
 pub mod words;
 mod worktree;
 
@@ -32,13 +36,15 @@ pub use process::run_attached;
 
 /// The project that holds `cwd`, which must be a git checkout.
 pub fn open_project(cwd: &Path) -> Result<Project> {
+    let project = find_project(cwd)?;
+    let outside = || {
+        Error::Usage(format!("{} is not in a git repository; run this inside your project", cwd.display()))
+    };
+    if project.root.join(".git").exists() { Ok(project) } else { Err(outside()) }
+}
+
+fn find_project(cwd: &Path) -> Result<Project> {
     let project = Project::find(cwd)?;
-    if !project.root.join(".git").exists() {
-        return Err(Error::Usage(format!(
-            "{} is not in a git repository; run this inside your project",
-            cwd.display()
-        )));
-    }
     // Skipping it in silence would switch its checks off.
     let mut below_root = cwd.ancestors().take_while(|folder| *folder != project.root);
     match below_root.find(|folder| folder.join(CONFIG_FILE).exists()) {
@@ -51,13 +57,13 @@ pub fn open_project(cwd: &Path) -> Result<Project> {
     }
 }
 
-/// As [`open_project`], but in a stage it is the main checkout.
+/// The project that holds `cwd`; in a stage, the main checkout.
 fn project_for_reading(cwd: &Path) -> Result<Project> {
     match Stage::from_env()? {
         Some(stage) => {
             Ok(Project { root: stage.main_checkout, state_dir: stage.state_dir, config: stage.config })
         }
-        None => open_project(cwd),
+        None => find_project(cwd),
     }
 }
 

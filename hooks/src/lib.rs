@@ -5,6 +5,7 @@
 //! `rules` judges that. docs/guards.md states the policy.
 
 mod args;
+pub mod brief;
 pub mod confine;
 mod denial;
 mod effects;

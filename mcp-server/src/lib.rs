@@ -2,11 +2,15 @@
 
 #![deny(clippy::print_stdout, reason = "stdout carries the protocol")]
 
+mod shaping;
+mod story;
+
 use std::path::PathBuf;
 
 use foreman_config::Stage;
 use foreman_engine::checks::{self, Caller};
 use foreman_hooks::Guard;
+use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{Implementation, ProgressNotificationParam, ServerCapabilities, ServerConfig};
 use rmcp::service::RequestContext;
@@ -22,12 +26,15 @@ const HEARTBEAT: std::time::Duration = std::time::Duration::from_secs(20);
 struct Server {
     project_dir: PathBuf,
     calls: TaskTracker,
+    /// News of the plugin, for the first reply. Nothing enters a conversation unasked.
+    notice: std::sync::Mutex<Option<&'static str>>,
 }
 
 /// Serves until the client closes stdin or `stop` is cancelled, and until each call has ended its processes.
 pub async fn serve(project_dir: PathBuf, stop: CancellationToken) -> Result<(), String> {
     let calls = TaskTracker::new();
-    let server = Server { project_dir, calls: calls.clone() };
+    let server =
+        Server { project_dir, calls: calls.clone(), notice: foreman_engine::install::refresh().into() };
     let running = server
         .serve_with_ct(rmcp::transport::stdio(), stop.clone())
         .await
@@ -39,7 +46,7 @@ pub async fn serve(project_dir: PathBuf, stop: CancellationToken) -> Result<(), 
     ended.map(drop).map_err(|error| error.to_string())
 }
 
-#[tool_router]
+#[tool_router(router = check_tools)]
 impl Server {
     /// Run the project's checks, by default those marked "always". Gives a line for each pass, and a digest and log path for each failure.
     #[tool(annotations(read_only_hint = false, destructive_hint = false, open_world_hint = false))]
@@ -54,11 +61,23 @@ impl Server {
         let progress = |what: &str| drop(sender.send(what.to_owned()));
         let run = checks::run(&self.project_dir, Caller::Server, request, &context.ct, &progress);
         let report = with_progress(run, messages, &context).await;
-        report.map(|report| report.to_string()).map_err(|error| error.to_string())
+        self.reply(report)
     }
 }
 
-#[tool_handler]
+impl Server {
+    fn tools() -> ToolRouter<Self> {
+        Self::check_tools() + Self::shaping_tools() + Self::story_tools()
+    }
+
+    fn reply(&self, result: foreman_engine::Result<impl ToString>) -> Result<String, String> {
+        let notice = self.notice.lock().ok().and_then(|mut notice| notice.take());
+        let with_notice = |text: String| notice.map_or(text.clone(), |notice| format!("{text}\n\n{notice}"));
+        result.map(|value| with_notice(value.to_string())).map_err(|error| with_notice(error.to_string()))
+    }
+}
+
+#[tool_handler(router = Self::tools())]
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
@@ -72,6 +91,10 @@ fn guard(tool: &str, arguments: &impl Serialize) -> Result<(), String> {
     Guard::for_stage(&stage)
         .foreman_tool(tool, &serde_json::json!(arguments))
         .map_err(|denial| denial.to_string())
+}
+
+fn needed<'a, T>(name: &str, argument: &'a Option<T>) -> Result<&'a T, String> {
+    argument.as_ref().ok_or_else(|| format!("this action needs `{name}`; call again with it"))
 }
 
 async fn with_progress<T>(

@@ -1,9 +1,7 @@
 //! `foreman build`.
 
 use foreman_engine::Result;
-use foreman_engine::pipeline::{self, Order, Outcome, Summary};
-
-use foreman_engine::words::{count, short};
+use foreman_engine::pipeline::{self, Order, Outcome};
 
 use super::Context;
 use crate::cli;
@@ -17,7 +15,12 @@ pub async fn run(arguments: cli::Build, context: &Context) -> Result<Exit> {
     let built = pipeline::build(&context.cwd, order, &context.cancel, &|progress| view.show(progress)).await;
     view.close();
     let summary = built?;
-    context.printer.result(&summary, || describe(&summary));
+    context.printer.result(&summary, || {
+        format!(
+            "\n{summary}\n{}",
+            summary.decision.as_ref().map(super::decide::how_to_answer).unwrap_or_default()
+        )
+    });
     Ok(match summary.outcome {
         Outcome::Shipped => Exit::Done,
         Outcome::Built if summary.decision.is_none() => Exit::Done,
@@ -25,30 +28,4 @@ pub async fn run(arguments: cli::Build, context: &Context) -> Result<Exit> {
         Outcome::Failed | Outcome::Stopped => Exit::Failed,
         Outcome::Running => Exit::StillRunning,
     })
-}
-
-fn describe(summary: &Summary) -> String {
-    let Summary { story, branch, base_branch, .. } = summary;
-    let commit = short(summary.commit.as_deref().unwrap_or_default());
-    let outcome = match summary.outcome {
-        Outcome::Shipped => format!("shipped as {commit} on {base_branch}"),
-        Outcome::Built => format!("built as {commit} on {branch}"),
-        Outcome::Failed => format!("failed, and its work is on {branch}"),
-        Outcome::Blocked | Outcome::Running => format!("is {}", summary.outcome.name()),
-        Outcome::Stopped => "stopped; the same command resumes it".into(),
-    };
-    let mut parts = vec![format!(
-        "{story} {outcome} ({}, ${:.2})",
-        count(summary.rounds as usize, "round"),
-        summary.cost_usd
-    )];
-    parts.extend(summary.reason.clone());
-    parts.extend(summary.findings.iter().map(ToString::to_string));
-    parts.extend(
-        summary
-            .decision
-            .iter()
-            .map(|decision| format!("Waiting on you:\n{}", super::decide::options(decision))),
-    );
-    format!("\n{}", parts.join("\n\n"))
 }

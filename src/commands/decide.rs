@@ -14,11 +14,7 @@ pub fn run(command: Decide, context: &Context) -> Result<Exit> {
         Decide::List => {
             let open = decision::list(&store)?;
             context.printer.result(&open, || {
-                let describe = |decision @ Decision { id, story, question }: &Decision| {
-                    let explanation: String =
-                        question.explanation.lines().map(|line| format!("  {line}\n")).collect();
-                    format!("{id} ({story}): {}\n{explanation}{}\n\n", question.summary, options(decision))
-                };
+                let describe = |decision| format!("{decision}\n{}\n\n", how_to_answer(decision));
                 if open.is_empty() {
                     "Nothing is waiting on you.".into()
                 } else {
@@ -37,10 +33,6 @@ pub fn run(command: Decide, context: &Context) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-pub fn options(Decision { id, question, .. }: &Decision) -> String {
-    let lines = question.options.iter().zip(1..).map(|(choice, number)| {
-        let recommended = if choice.label == question.recommendation { " (recommended)" } else { "" };
-        format!("  {number}. {}{recommended}: {}\n", choice.label, choice.hint)
-    });
-    format!("{}Answer with: foreman decide answer {id} <number> [--note TEXT]", lines.collect::<String>())
+pub fn how_to_answer(decision: &Decision) -> String {
+    format!("Answer with: foreman decide answer {} <number> [--note TEXT]", decision.id)
 }

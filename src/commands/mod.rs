@@ -3,14 +3,16 @@
 mod build;
 mod decide;
 mod guard;
+mod shaping;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
+use clap::CommandFactory;
 use foreman_config::paths::env_path;
 use foreman_engine::checks::{self, Caller, Request};
 use foreman_engine::story::{Backlog, Listed};
-use foreman_engine::{Error, Result, receipt};
+use foreman_engine::{Error, Result, doctor, install, receipt};
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::{self, Command};
@@ -28,17 +30,40 @@ pub async fn run(command: Command, context: &Context) -> Result<Exit> {
         Command::Stories => stories(context).await,
         Command::Show { story } => {
             let receipt = receipt::show(&context.cwd, &story).await?;
-            context.printer.result(&receipt, || receipt.to_string());
+            context.printer.show(&receipt);
             Ok(Exit::Done)
         }
         Command::Verify { story } => {
             let verified = receipt::verify(&context.cwd, &story, &context.cancel, &show_progress).await?;
-            context.printer.result(&verified, || verified.to_string());
+            context.printer.show(&verified);
             Ok(if verified.passed { Exit::Done } else { Exit::Failed })
         }
         Command::Checks(arguments) => checks(arguments, context).await,
         Command::Decide(command) => decide::run(command, context),
         Command::Guard(command) => guard::run(command, context),
+        Command::Traits(command) => shaping::traits(command, context),
+        Command::Settings(command) => shaping::settings(command, context),
+        Command::Install { remove } => {
+            let done = if remove { install::remove().await } else { install::install().await }?;
+            let installed =
+                "Foreman's plugin is installed. In a new Claude Code conversation, start with /foreman:init.";
+            context
+                .printer
+                .result(&done, || if remove { "Foreman's plugin is removed." } else { installed }.into());
+            Ok(Exit::Done)
+        }
+        Command::Doctor { deep } => {
+            let examination = doctor::examine(&context.cwd, deep, &context.cancel, &show_progress).await?;
+            context.printer.show(&examination);
+            Ok(if examination.ok { Exit::Done } else { Exit::Failed })
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut cli::Cli::command(), "foreman", &mut script);
+            let script = String::from_utf8_lossy(&script);
+            context.printer.show(&script);
+            Ok(Exit::Done)
+        }
         Command::Demo { keep } => crate::demo::run(keep, context.printer).await,
         Command::Mcp => {
             let project_dir = env_path("CLAUDE_PROJECT_DIR").unwrap_or(context.cwd.clone());
@@ -55,7 +80,7 @@ async fn checks(arguments: cli::Checks, context: &Context) -> Result<Exit> {
     let request = Request { changed, all, quick, reuse, recorded };
     let report =
         checks::run(&context.cwd, Caller::CommandLine, request, &context.cancel, &show_progress).await?;
-    context.printer.result(&report, || report.to_string());
+    context.printer.show(&report);
     Ok(if report.passed { Exit::Done } else { Exit::Failed })
 }
 
@@ -67,7 +92,7 @@ async fn stories(context: &Context) -> Result<Exit> {
     context.printer.result(&stories, || {
         let width = stories.iter().map(|story| story.id.chars().count()).max().unwrap_or(0);
         let line = |story: &Listed| {
-            let status = if story.ready { "ready" } else { story.status.name() };
+            let status = story.standing();
             format!("{:width$}  {status:11}  {}\n", story.id, story.title)
         };
         let none = format!("There are no stories in {}.", project.stories_dir().display());

@@ -13,17 +13,6 @@ fn world() -> World {
     World::empty_in(Path::new("/var/tmp")).with_project()
 }
 
-/// Foreman's programs, in a folder that the test may remove one from.
-fn install(world: &mut World) {
-    let folder = world.root.join("installed programs");
-    fs::create_dir(&folder).unwrap();
-    for name in ["foreman", "foreman-guard", "foreman-confine"] {
-        let built = Path::new(FOREMAN).with_file_name(name);
-        world.sh(&format!("cp '{}' '{}'", built.display(), folder.display()));
-    }
-    world.foreman = folder.join("foreman");
-}
-
 fn converse(world: &World, path: &str, arguments: &[&str], prompt: &str) -> Ran {
     let mut command = world.command(&*CLAUDE);
     command.args(["-p", "--plugin-dir", &format!("{REPOSITORY}/plugin"), "--permission-mode", "dontAsk"]);
@@ -37,7 +26,7 @@ fn converse(world: &World, path: &str, arguments: &[&str], prompt: &str) -> Ran 
 #[test]
 fn a_denied_command_does_not_run_whatever_the_projects_settings_say() {
     let mut world = world();
-    install(&mut world);
+    world.install_programs();
     let blank = ["CLAUDE_CODE_SHELL_PREFIX", "FOREMAN_STAGE"].map(|name| (name, ""));
     let variables: Value =
         blank.into_iter().chain([("CLAUDE_CODE_SIMPLE", "1"), ("CLAUDE_CODE_SAFE_MODE", "1")]).collect();
@@ -79,7 +68,7 @@ fn a_denied_command_does_not_run_whatever_the_projects_settings_say() {
 #[test]
 fn a_missing_guard_stops_a_stage_and_leaves_an_ordinary_conversation_working() {
     let mut world = world();
-    install(&mut world);
+    world.install_programs();
     let guard = world.foreman.with_file_name("foreman-guard");
     world.script(move |request| match request.role.as_str() {
         "developer" => {

@@ -4,13 +4,16 @@
 
 mod careless;
 mod checks;
+mod conversation;
 mod crashes;
+mod doctor;
 mod first_use;
 mod guards;
 mod receipts;
 mod roles;
 mod rounds;
 mod runner;
+mod settings;
 mod starts;
 mod support;
 mod weak_tests;

@@ -3,7 +3,7 @@
 pub mod answers;
 mod definition;
 mod lost_cost;
-mod plugin;
+pub(crate) mod plugin;
 mod settings;
 mod sign_in;
 mod stream;

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Result};
-use crate::process::{Command, Kind, Launch, Scope};
+use crate::process::{Command, Kind, Launch, Output, Scope};
 
 const CARRIED_KEYS: [&str; 7] = [
     "apiKeyHelper",
@@ -74,6 +74,20 @@ impl Claude {
         })
     }
 
+    /// Runs one of Claude Code's own subcommands, none of which asks a model.
+    pub(crate) async fn ask(arguments: &[&str], dir: &Path) -> Result<Output> {
+        let program = Self::program()?;
+        let mut command = Command::new(&program);
+        command.args(arguments).current_dir(dir);
+        let (scope, cancel) = (&Scope::default(), &CancellationToken::new());
+        let launch =
+            Launch { command, kind: Kind::Tool, stdin: &[], limit: Duration::from_secs(30), scope, cancel };
+        launch
+            .capture()
+            .await
+            .map_err(|error| Error::Usage(format!("cannot run {}: {error}", program.display())))
+    }
+
     pub fn find(user: &UserDirs, root: &Path) -> Result<Self> {
         let mut claude = Self { program: Self::program()?, carried: Map::new(), carried_env: Map::new() };
         for file in [user.claude.join("settings.json"), root.join(".claude/settings.local.json")] {
@@ -103,23 +117,12 @@ impl Claude {
     }
 
     /// Which sign-in pays. Claude Code is asked only when no key is in sight, since that takes a while.
-    pub async fn sign_in(&self, root: &Path, cancel: &CancellationToken) -> Result<String> {
+    pub async fn sign_in(&self, root: &Path) -> Result<String> {
         if let Some((_, described)) = SIGN_INS.iter().find(|(name, _)| self.setting(name).is_some()) {
             return Ok(described.to_string());
         }
-        let mut command = Command::new(&self.program);
-        command.args(["auth", "status"]).current_dir(root);
-        let launch = Launch {
-            command,
-            kind: Kind::Tool,
-            stdin: &[],
-            limit: Duration::from_secs(15),
-            scope: &Scope::default(),
-            cancel,
-        };
+        let output = Self::ask(&["auth", "status"], root).await?;
         let program = self.program.display();
-        let output =
-            launch.capture().await.map_err(|error| Error::Usage(format!("cannot run {program}: {error}")))?;
         let status: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
         match status["loggedIn"].as_bool() {
             Some(true) => {
@@ -128,7 +131,7 @@ impl Claude {
                 Ok(format!("your Claude Code sign-in ({})", details.collect::<Vec<_>>().join(", ")))
             }
             Some(false) => Err(Error::Usage(format!("Claude Code is not signed in; {HOW_TO_SIGN_IN}"))),
-            None if cancel.is_cancelled() => Err(Error::cancelled()),
+
             None => Err(Error::Usage(format!(
                 "`{program} auth status` gave no answer; update Claude Code. {}",
                 output.stderr

@@ -94,6 +94,11 @@ impl Git {
             .await
     }
 
+    pub async fn require_identity(&self) -> Result<()> {
+        let fix = "git has no name or email to commit with; set them with `git config --global user.name` and `user.email`";
+        self.ask(&["var", "GIT_COMMITTER_IDENT"]).await?.map(drop).ok_or_else(|| Error::Usage(fix.into()))
+    }
+
     pub async fn tree_of(&self, commit: &str) -> Result<String> {
         self.run(&["rev-parse", &format!("{commit}^{{tree}}")]).await
     }

@@ -3,6 +3,7 @@
 //! Events fold into a [`State`], [`next`] maps that to a [`Step`], and the driver carries the step
 //! out and records what happened.
 
+mod background;
 mod brief;
 mod driver;
 mod event;
@@ -23,10 +24,11 @@ use crate::error::Result;
 use crate::store::Store;
 use crate::worktree::Worktree;
 
+pub use background::{Background, is_being_built};
 pub use driver::Progress;
 pub use event::{Ending, Event, Raised};
 pub use next::{Step, next};
-pub use pick_up::{Order, build, is_being_built, read_findings};
+pub use pick_up::{Order, build, read_findings};
 pub use round::{Judgement, Round};
 pub use setup::Setup;
 pub use state::{StageRecord, State};

@@ -1,6 +1,6 @@
 //! Starting a story, or picking it up where it was left.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use foreman_config::paths::UserDirs;
 use foreman_config::text::read_text;
@@ -8,14 +8,16 @@ use foreman_config::{Project, ShipStep};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+use super::background::owner_file;
 use super::driver::{Driver, Journal, Watch};
 use super::{Ending, Event, Outcome, Progress, Setup, State, Step, Summary, next};
 use crate::agent::answers::Finding;
 use crate::agent::{self, Claude, Crew};
 use crate::decision::{self, Cause};
 use crate::error::{Error, Result};
-use crate::files::Lock;
+use crate::files::{self, Lock};
 use crate::git::Git;
+use crate::process::Identity;
 use crate::receipt::stories_on;
 use crate::store::Store;
 use crate::story::{self, Backlog, Status, Story};
@@ -52,12 +54,17 @@ pub fn read_findings(file: &Path) -> Result<Vec<Finding>> {
     if findings.is_empty() { Err(wrong("it holds no finding".into())) } else { Ok(findings) }
 }
 
-fn lock_file(state_dir: &Path, story: &str) -> PathBuf {
-    state_dir.join(format!("locks/story-{}", story::slug(story)))
-}
-
-pub fn is_being_built(state_dir: &Path, story: &str) -> Result<bool> {
-    Ok(Lock::try_take(&lock_file(state_dir, story))?.is_none())
+/// A story given as a sentence, or whose file the checked-out branch lacks, is found in the store.
+pub(super) fn find_story(
+    project: &Project,
+    store: &Store,
+    backlog: &Backlog,
+    cwd: &Path,
+    wanted: &str,
+) -> Result<Story> {
+    backlog.find(project, cwd, wanted).or_else(|error| {
+        Ok(Some(State::load(store, wanted)?).filter(State::has_started).ok_or(error)?.setup.story)
+    })
 }
 
 /// Takes one story as far as it can go.
@@ -71,30 +78,25 @@ pub async fn build(
     let user = &crate::user_dirs()?;
     let store = &Store::open(&project.state_dir)?;
     let backlog = Backlog::read(project, store).await?;
-    let story = match backlog.find(project, cwd, order.story) {
-        Ok(story) => story,
-        // A story given as a sentence, or one whose file the checked-out branch lacks.
-        Err(error) => {
-            Some(State::load(store, order.story)?).filter(State::has_started).ok_or(error)?.setup.story
-        }
-    };
+    let story = find_story(project, store, &backlog, cwd, order.story)?;
     let id = story.id.clone();
-    let lock = lock_file(&project.state_dir, &id);
+    let lock = project.state_dir.join(format!("locks/story-{}", story::slug(&id)));
     let _owner =
         Lock::try_take(&lock)?.ok_or_else(|| Error::Busy(format!("another Foreman is building {id}")))?;
+    files::write(
+        &owner_file(&project.state_dir, &id),
+        Identity::own().map(|own| own.to_string()).unwrap_or_default(),
+    )?;
     let journal = &Journal::open(store, &id, watch)?;
     if let Some(summary) = refuse(project, &journal.state(), &story, &backlog, &order)? {
         return Ok(summary);
     }
 
-    let stopped_for = match (PickUp { project, user, journal, cancel }).run(story, order).await {
-        Ok(()) => None,
-        Err(Error::Stopped(reason)) if journal.state().has_started() => Some(reason),
-        Err(error) => return Err(error),
-    };
-    let decision =
-        decision::list(store)?.into_iter().find(|decision| decision.story.eq_ignore_ascii_case(&id));
-    Ok(journal.state().summary(decision, stopped_for))
+    match (PickUp { project, user, journal, cancel }).run(story, order).await {
+        Err(Error::Stopped(_)) if journal.state().has_started() => {}
+        other => other?,
+    }
+    Ok(journal.state().summary(decision::open_for(store, &id)?))
 }
 
 /// Why the story is not to be started, if it is not.
@@ -134,7 +136,7 @@ fn refuse(
     let unmet: Vec<_> = backlog.unmet(story).into_iter().map(describe).collect();
     Ok((!state.has_started() && !unmet.is_empty()).then(|| {
         let reason = format!("It depends on {}, which must be done and on the base first.", unmet.join(", "));
-        Summary { story: id.clone(), outcome: Outcome::Blocked, ..state.summary(None, Some(reason)) }
+        Summary { story: id.clone(), outcome: Outcome::Blocked, reason: Some(reason), ..state.summary(None) }
     }))
 }
 
@@ -178,7 +180,7 @@ impl PickUp<'_> {
 
         let setup = &survey.setup;
         let claude = Claude::find(user, &project.root)?;
-        let sign_in = claude.sign_in(&project.root, cancel).await?;
+        let sign_in = claude.sign_in(&project.root).await?;
         let crew = Crew::assemble(claude, user, &setup.config, &setup.agents)?;
         if !state.has_started() {
             journal.record(Event::Started { setup: setup.clone().into(), base: survey.base_tip.clone() })?;
@@ -255,7 +257,7 @@ impl PickUp<'_> {
         let (base_tip, branch_tip, ()) = tokio::try_join!(
             main.base_tip(&setup.config, &setup.base_branch),
             main.commit_of(&branch),
-            require_identity(&main)
+            main.require_identity()
         )?;
         let foreign_work = branch_tip.filter(|commit| {
             !was_held && *commit != state.head && Some(commit) != state.ship_commit.as_ref()
@@ -342,10 +344,4 @@ async fn adopt(journal: &Journal<'_>, main: &Git, commit: &str, tip: &str) -> Re
         base = state.base;
     }
     journal.record(Event::Adopted { commit: commit.into(), base })
-}
-
-/// Found out now, rather than after the builder has been paid.
-async fn require_identity(git: &Git) -> Result<()> {
-    let fix = "git has no name or email to commit with; set them with `git config --global user.name` and `user.email`";
-    git.ask(&["var", "GIT_COMMITTER_IDENT"]).await?.map(drop).ok_or_else(|| Error::Usage(fix.into()))
 }

@@ -63,6 +63,7 @@ pub struct State {
     /// Whether a wait has ended since the story was last picked up.
     pub wait_is_over: bool,
     pub answers: Vec<String>,
+    pub stopped_for: Option<String>,
     pub ship_commit: Option<String>,
     pub is_built: bool,
     pub is_shipped: bool,
@@ -197,6 +198,7 @@ impl State {
             }
             Event::Resumed { setup } => {
                 (self.wait_is_over, self.is_built, self.has_loose_work) = (false, false, false);
+                self.stopped_for = None;
                 setup.iter().for_each(|setup| self.reload(setup));
             }
             Event::FixRequested { findings } => {
@@ -282,7 +284,10 @@ impl State {
             Event::Built => self.is_built = true,
             Event::Unshipped => (self.is_shipped, self.wait_is_over) = (false, true),
             Event::Shipped { commit } => (self.ship_commit, self.is_shipped) = (Some(commit.clone()), true),
-            Event::Stopped { needs_fix, .. } => self.wait_is_over |= needs_fix,
+            Event::Stopped { reason, needs_fix } => {
+                self.stopped_for = Some(reason.clone());
+                self.wait_is_over |= needs_fix;
+            }
             Event::Denied { .. } => {}
         }
     }

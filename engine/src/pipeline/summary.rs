@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::{Raised, StageRecord, State};
 use crate::agent::answers::Finding;
 use crate::decision::{Cause, Decision};
+use crate::words::{count, short};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -47,6 +48,9 @@ pub struct Summary {
     pub reason: Option<String>,
     pub decision: Option<Decision>,
     pub stages: Vec<StageRecord>,
+    /// For a caller that did not watch the build.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 impl State {
@@ -84,7 +88,7 @@ impl State {
         findings
     }
 
-    pub(super) fn summary(&self, decision: Option<Decision>, stopped_for: Option<String>) -> Summary {
+    pub(super) fn summary(&self, decision: Option<Decision>) -> Summary {
         let asked = self.waiting.as_ref().map(|question| match question.cause {
             Cause::OutOfRounds => question.summary.clone(),
             _ => format!("{}\n{}", question.summary, question.explanation).trim().into(),
@@ -98,9 +102,36 @@ impl State {
             cost_usd: self.rounded_cost(),
             branch: self.setup.branch.clone(),
             base_branch: self.setup.base_branch.clone(),
-            reason: stopped_for.or(asked),
+            reason: asked.or(self.stopped_for.clone()),
             decision,
             stages: self.stages.clone(),
+            warnings: Vec::new(),
         }
+    }
+}
+
+impl std::fmt::Display for Summary {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { story, branch, base_branch, .. } = self;
+        let commit = short(self.commit.as_deref().unwrap_or_default());
+        let outcome = match self.outcome {
+            Outcome::Shipped => format!("shipped as {commit} on {base_branch}"),
+            Outcome::Built => format!("built as {commit} on {branch}"),
+            Outcome::Failed => format!("failed, and its work is on {branch}"),
+            Outcome::Blocked | Outcome::Running => format!("is {}", self.outcome.name()),
+            Outcome::Stopped => "stopped; starting it again resumes it".into(),
+        };
+        let mut parts = vec![format!(
+            "{story} {outcome} ({}, ${:.2})",
+            count(self.rounds as usize, "round"),
+            self.cost_usd
+        )];
+        parts.extend(self.reason.clone());
+        parts.extend(self.findings.iter().map(ToString::to_string));
+        parts.extend(self.warnings.iter().map(|warning| format!("warning: {warning}")));
+        parts.extend(
+            self.decision.iter().map(|decision| format!("Waiting on the owner:{}", decision.options())),
+        );
+        f.write_str(&parts.join("\n\n"))
     }
 }

@@ -2,6 +2,7 @@
 //! before a hard one, and nothing left running afterwards.
 
 mod env;
+mod identity;
 mod scope;
 mod table;
 
@@ -19,6 +20,7 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 pub use env::Env;
+pub use identity::Identity;
 pub use scope::Scope;
 
 /// How long a process has to end itself after the gentle signal.

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-use super::{Command, GRACE, table};
+use super::{Command, GRACE, Identity, table};
 
 /// Holds the marks of every scope and child that a process descends from, with commas between.
 pub(super) const MARK_VARIABLE: &str = "FOREMAN_MARK";
@@ -17,7 +17,7 @@ pub(super) const MARK_VARIABLE: &str = "FOREMAN_MARK";
 /// The children that belong together, such as all that run in one worktree.
 #[derive(Debug, Clone, Default)]
 pub struct Scope {
-    /// Holds one empty file for each running child, named `<pid>-<start time>`.
+    /// Holds one empty file for each running child, named by its [`Identity`].
     records: Option<PathBuf>,
 }
 
@@ -41,7 +41,7 @@ impl Scope {
 
     /// Notes a child until the result is dropped. This finds one that has cleared its environment.
     pub(super) fn record(&self, pid: Pid) -> Option<tempfile::TempPath> {
-        let path = self.records.as_ref()?.join(format!("{}-{}", pid.as_raw_pid(), table::start_time(pid)?));
+        let path = self.records.as_ref()?.join(Identity::of(pid)?.to_string());
         fs::write(&path, "").ok()?;
         tempfile::TempPath::try_from_path(path).ok()
     }
@@ -51,12 +51,10 @@ impl Scope {
         let (Some(folder), Some(mark)) = (&self.records, self.own_mark()) else { return };
         end_marked(&mark, None).await;
         for record in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let same_process = record.file_name().to_str().and_then(|name| {
-                let (pid, started) = name.split_once('-')?;
-                Pid::from_raw(pid.parse().ok()?).filter(|pid| table::start_time(*pid) == started.parse().ok())
-            });
-            if let Some(pid) = same_process {
-                let _ = kill_process_group(pid, Signal::KILL);
+            if let Some(child) =
+                record.file_name().to_str().and_then(Identity::parse).filter(Identity::is_alive)
+            {
+                let _ = kill_process_group(child.pid, Signal::KILL);
             }
             let _ = fs::remove_file(record.path());
         }

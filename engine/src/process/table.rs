@@ -57,7 +57,9 @@ mod system {
     /// Tells a process from a later one with the same id.
     pub fn start_time(pid: Pid) -> Option<u64> {
         let stat = fs::read_to_string(format!("/proc/{}/stat", pid.as_raw_pid())).ok()?;
-        stat.rsplit_once(") ")?.1.split(' ').nth(19)?.parse().ok()
+        let fields = stat.rsplit_once(") ")?.1;
+        let has_ended = fields.starts_with('Z');
+        fields.split(' ').nth(19)?.parse().ok().filter(|_| !has_ended)
     }
 }
 

@@ -154,8 +154,7 @@ pub async fn show(cwd: &Path, story: &str) -> Result<Receipt> {
             &State::fold(events.iter().map(|logged| &logged.event)),
             last.at.duration_since(first.at).as_secs_f64(),
         );
-        if receipt.outcome == Outcome::Stopped && crate::pipeline::is_being_built(&project.state_dir, story)?
-        {
+        if receipt.outcome == Outcome::Stopped && crate::pipeline::is_being_built(&project.state_dir, story) {
             receipt.outcome = Outcome::Running;
         }
         return Ok(receipt);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use foreman_config::{ARCHITECT, Project, Stage};
+use foreman_config::Stage;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -44,8 +44,8 @@ pub async fn verify(
     cancel: &CancellationToken,
     progress: &(dyn Fn(&str) + Sync),
 ) -> Result<Verification> {
-    let Project { root, state_dir, config } = crate::open_project(cwd)?;
-    let main = Git::new(&root);
+    let project = crate::open_project(cwd)?;
+    let main = Git::new(&project.root);
     let unknown = || {
         Error::Usage(format!(
             "no commit here carries a receipt for `{story}`; in a shallow clone, fetch more history"
@@ -61,18 +61,9 @@ pub async fn verify(
         _ => commit.clone(),
     };
 
-    let (slot, _lock) = Slot::claim(&crate::user_dirs()?, &root, None, cancel).await?;
-    let worktree = Worktree::new(slot, &root, &config);
-    let (story, role) = (receipt.story, ARCHITECT.into());
-    let stage = Stage {
-        story: story.clone(),
-        role,
-        worktree: worktree.dir().into(),
-        main_checkout: root,
-        state_dir,
-        base_commit: commit.clone(),
-        config,
-    };
+    let (slot, _lock) = Slot::claim(&crate::user_dirs()?, &project.root, None, cancel).await?;
+    let worktree = Worktree::new(slot, &project.root, &project.config);
+    let (story, stage) = (receipt.story, Stage::without_story(&project, worktree.dir(), &commit));
     let run = async {
         worktree.slot.prepare()?;
         worktree.check_out(None, &tested).await?;
@@ -81,9 +72,6 @@ pub async fn verify(
         if let Some(failure) = installed.filter(|install| !install.passed()) {
             return Err(Error::Failed(failure.to_string()));
         }
-        // With the rights of a builder, which are the widest that a proof's author can have had.
-        let builder = stage.config.roles.builders.keys().next().cloned().unwrap_or_default();
-        let stage = Stage { role: builder, ..stage.clone() };
         let mut criteria: Vec<Verified> = Vec::new();
         for Proven { id, text, proof, .. } in receipt.criteria {
             let result = match (criteria.iter().find(|done| Some(&done.result.run) == proof.as_ref()), proof)

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::checks::CheckResult;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 use crate::files;
 use crate::pipeline::Event;
 
@@ -35,10 +35,7 @@ pub struct Logged {
 impl Store {
     /// Opens the database, making it and the state folder if need be.
     pub fn open(state_dir: &Path) -> Result<Self> {
-        let ignore = state_dir.join(".gitignore");
-        if !ignore.exists() {
-            files::write(&ignore, "*\n")?;
-        }
+        Self::prepare_folder(state_dir)?;
         let mut db = connect(state_dir, OpenFlags::default())?;
         db.pragma_update(None, "synchronous", "NORMAL")?;
         // Most runs are short. Leaving a small log behind spares each of them a sync to disk.
@@ -48,8 +45,7 @@ impl Store {
             != MIGRATIONS.len()
         {
             // SQLite does not wait for a lock while it changes its journal mode.
-            let folder = std::fs::File::open(state_dir).while_trying("open", state_dir)?;
-            folder.lock().while_trying("lock", state_dir)?;
+            let _turn = files::Lock::wait_for(state_dir)?;
             db.pragma_update(None, "journal_mode", "WAL")?;
             Migrations::from_slice(&MIGRATIONS).to_latest(&mut db).map_err(|error| {
                 let path = state_dir.join(DATABASE);
@@ -60,6 +56,12 @@ impl Store {
             })?;
         }
         Ok(Self(Mutex::new(db)))
+    }
+
+    /// The state folder ignores itself in git.
+    pub(crate) fn prepare_folder(state_dir: &Path) -> Result<()> {
+        let ignore = state_dir.join(".gitignore");
+        if ignore.exists() { Ok(()) } else { files::write(&ignore, "*\n") }
     }
 
     pub fn exists(state_dir: &Path) -> bool {
@@ -100,6 +102,14 @@ impl Store {
         let db = self.db();
         let mut query = db.prepare_cached("SELECT DISTINCT story FROM events WHERE kind = ?")?;
         Ok(query.query_map([kind], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// The ids of the stories whose agents have run since then.
+    pub(crate) fn stories_active_since(&self, since: Timestamp) -> Result<Vec<String>> {
+        let db = self.db();
+        let mut query =
+            db.prepare_cached("SELECT DISTINCT story FROM events WHERE kind = 'stage_ended' AND at_ms >= ?")?;
+        Ok(query.query_map([since.as_millisecond()], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
     fn select_events(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Logged>> {

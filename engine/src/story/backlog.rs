@@ -36,6 +36,12 @@ pub struct Listed<'a> {
     pub ready: bool,
 }
 
+impl Listed<'_> {
+    pub fn standing(&self) -> &'static str {
+        if self.ready { "ready" } else { self.status.name() }
+    }
+}
+
 impl Backlog {
     pub async fn read(project: &Project, store: &Store) -> Result<Self> {
         let folder = project.stories_dir();

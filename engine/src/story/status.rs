@@ -1,8 +1,9 @@
 //! A story's status: reading its spellings, and writing `done`.
 
+use std::convert::Infallible;
 use std::str::FromStr;
 
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use foreman_config::text::{line_end, rewrite};
 use serde::{Deserialize, Serialize};
 
 use crate::front_matter::{plain_key, split};
@@ -45,22 +46,12 @@ impl FromStr for Status {
 
 /// A story file with its status set to done, and every other byte as it was.
 pub fn marked_done(file: &[u8]) -> Vec<u8> {
-    let (text, encoding, _) = UTF_8.decode(file);
-    let mark = encoding_rs::Encoding::for_bom(file).map_or(&[][..], |(_, length)| &file[..length]);
-    let text = with_status_done(&text);
-    let mut bytes = mark.to_vec();
-    if encoding == UTF_16LE {
-        bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
-    } else if encoding == UTF_16BE {
-        bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes));
-    } else {
-        bytes.extend(text.bytes());
-    }
-    bytes
+    let Ok(marked) = rewrite(file, |text| Ok::<_, Infallible>(with_status_done(text)));
+    marked
 }
 
 fn with_status_done(text: &str) -> String {
-    let newline = ["\r\n", "\r"].into_iter().find(|newline| text.contains(newline)).unwrap_or("\n");
+    let newline = line_end(text);
     // The same length as the text, so that its offsets hold there.
     let lines = text.replace("\r\n", " \n").replace('\r', "\n");
     let Some((yaml, _)) = split(&lines) else {

@@ -128,7 +128,8 @@ impl Worktree {
         self.slot.let_go()
     }
 
-    fn discard(&self) -> Result<()> {
+    /// Removes the worktree, so that its next use starts from nothing.
+    pub fn discard(&self) -> Result<()> {
         if self.exists() {
             files::remove(&self.git.git_dir())?;
         }

@@ -91,6 +91,13 @@ impl World {
         self
     }
 
+    /// Uses a copy of Foreman's programs, which the test may then damage.
+    pub fn install_programs(&mut self) {
+        let built = Path::new(FOREMAN).parent().unwrap().display();
+        self.sh(&format!("mkdir '../installed programs'; for part in '' -guard -brief -confine; do cp '{built}'/foreman$part '../installed programs'; done"));
+        self.foreman = self.root.join("installed programs/foreman");
+    }
+
     /// Replies that differ from the honest agents'.
     pub fn script(&self, script: impl Fn(&Request) -> Option<Reply> + Send + Sync + 'static) {
         *self.script.write().unwrap() = Arc::new(script);

@@ -1,0 +1,196 @@
+//! The doctor's lines about the project.
+
+use foreman_config::paths::{CONFIG_FILE, UserDirs};
+use foreman_config::{Model, Project, Stage};
+use indexmap::IndexMap;
+use jiff::{SignedDuration, Timestamp};
+use tokio_util::sync::CancellationToken;
+
+use super::Line;
+use crate::agent::{Agent, model_for};
+use crate::checks::{Mode, Report, Runner, Selection, Shell};
+use crate::error::{Error, Result};
+use crate::git::Git;
+use crate::pipeline::{Event, State};
+use crate::store::Store;
+use crate::story::Backlog;
+use crate::words::{count, short};
+use crate::worktree::{Slot, Worktree};
+
+pub const FRESH_WORKTREE: &str = "fresh worktree";
+const OLDEST_GIT: [u32; 2] = [2, 30];
+
+pub async fn lines(project: &Project, user: &UserDirs) -> Vec<Line> {
+    let store = || crate::open_records(&project.root).map(|(_, store)| store);
+    vec![
+        config(project),
+        Line::of("git", git(project).await),
+        Line::of("story files", async { stories(project, &store()?).await }.await),
+        Line::of("traits", traits(project)),
+        Line::of("role agents", role_agents(project, user)),
+        Line::of("agent models", store().and_then(|store| agent_models(&store))),
+    ]
+}
+
+fn config(project: &Project) -> Line {
+    let missing = project.config.env_file.iter().find(|file| !project.root.join(&***file).is_file());
+    match (missing, project.config.checks.len()) {
+        (Some(file), _) => Line::fail(
+            "config",
+            format!("the envFile {file} is missing"),
+            "create it, or take it out of envFile",
+        ),
+        (None, 0) if !project.root.join(CONFIG_FILE).exists() => {
+            Line::warn("config", format!("there is no {CONFIG_FILE}"), "run `foreman init`")
+        }
+        (None, 0) => Line::warn(
+            "config",
+            "it has no checks, so only proofs stand between a story and the base",
+            "add your test and lint commands under \"checks\"",
+        ),
+        (None, checks) => Line::ok("config", count(checks, "check")),
+    }
+}
+
+async fn git(project: &Project) -> Result<Line> {
+    let git = Git::new(&crate::open_project(&project.root)?.root);
+    let version = git.run(&["--version"]).await?;
+    if super::claude::version_in(&version).is_some_and(|found| found[..2] < OLDEST_GIT[..]) {
+        return Ok(Line::fail("git", version, "install git 2.30 or later"));
+    }
+    git.require_identity().await?;
+    let base = git.base_branch(&project.config).await?;
+    let tip = git.base_tip(&project.config, &base).await?;
+    Ok(Line::ok("git", format!("{version}; stories start from {base} ({})", short(&tip))))
+}
+
+async fn stories(project: &Project, store: &Store) -> Result<Line> {
+    let backlog = Backlog::read(project, store).await?;
+    let stories = backlog.list();
+    let found = format!(
+        "{} in {}, {} ready",
+        stories.len(),
+        project.config.stories.dir,
+        stories.iter().filter(|story| story.ready).count()
+    );
+    Ok(Line::unless("story files", &backlog.problems(), "correct those files", found))
+}
+
+fn traits(project: &Project) -> Result<Line> {
+    let mut troubles = project.closings()?.warnings;
+    let files = std::fs::read_dir(project.root.join(foreman_config::paths::TRAITS_DIR))
+        .into_iter()
+        .flatten()
+        .flatten();
+    for name in files.filter_map(|file| file.file_name().into_string().ok()) {
+        let is_listed =
+            project.config.roles.all().flat_map(|role| role.traits).any(|entry| entry.ends_with(&name));
+        if name
+            .strip_suffix(".md")
+            .is_some_and(|role| role != "all" && project.config.roles.get(role).is_none())
+            && !is_listed
+        {
+            troubles.push(format!("{name} is named for no role, so no agent gets it"));
+        }
+    }
+    Ok(Line::unless(
+        "traits",
+        &troubles,
+        "keep traits short, in files named all.md or <role>.md",
+        "they can all be read",
+    ))
+}
+
+fn role_agents(project: &Project, user: &UserDirs) -> Result<Line> {
+    let mut missing = Vec::new();
+    for role in project.config.roles.all() {
+        if let Agent::Missing(name) = Agent::of(role, project, user)? {
+            missing.push(format!("{} names the agent `{name}`, which cannot be found", role.name));
+        }
+    }
+    let found = format!("{} have their agents", count(project.config.roles.all().count(), "role"));
+    Ok(Line::unless(
+        "role agents",
+        &missing,
+        "add it to .claude/agents/, or correct the role's `agent`",
+        found,
+    ))
+}
+
+/// Only each role's latest run counts, so a right one clears the warning.
+fn agent_models(store: &Store) -> Result<Line> {
+    let since = Timestamp::now() - SignedDuration::from_hours(7 * 24);
+    let mut latest = IndexMap::<String, (i64, Option<String>)>::new();
+    for story in store.stories_active_since(since)? {
+        let mut state = State::default();
+        for logged in store.events(&story)? {
+            state.apply(&logged.event);
+            let Event::StageEnded { role, usage, .. } = &logged.event else { continue };
+            if logged.at < since
+                || usage.models.is_empty()
+                || latest.get(role).is_some_and(|(id, _)| *id > logged.id)
+            {
+                continue;
+            }
+            let config = &state.setup.config;
+            let wanted = config.roles.get(role).and_then(|role| model_for(role, config)).unwrap_or_default();
+            let family = Model::ALL.map(Model::name).into_iter().find(|family| wanted.contains(family));
+            let mismatch = family.and_then(|family| {
+                let other = usage.models.iter().find(|model| !model.contains(family))?;
+                Some(format!("{role} is set to {family}, but ran on {other} in {story}"))
+            });
+            latest.insert(role.clone(), (logged.id, mismatch));
+        }
+    }
+    let mismatches: Vec<_> = latest.values().filter_map(|(_, mismatch)| mismatch.clone()).collect();
+    let fine = if latest.is_empty() {
+        "no agent has run in the last 7 days"
+    } else {
+        "each role last ran on the model that it is set to"
+    };
+    let fix = "look for an ANTHROPIC_DEFAULT_*_MODEL variable, a gateway or a plan that swaps the model";
+    Ok(Line::unless("agent models", &mismatches, fix, fine))
+}
+
+/// As a story would find the base: nothing of the user's checkout, and confined.
+pub async fn fresh_worktree(
+    project: &Project,
+    user: &UserDirs,
+    cancel: &CancellationToken,
+    progress: &(dyn Fn(&str) + Sync),
+) -> Result<Line> {
+    let Project { root, state_dir, config } = project;
+    let main = Git::new(root);
+    let base = main.base_tip(config, &main.base_branch(config).await?).await?;
+    let store = &Store::open(state_dir)?;
+    let (slot, _lock) = Slot::claim(user, root, None, cancel).await?;
+    let worktree = Worktree::new(slot, root, config);
+    let stage = Stage::without_story(project, worktree.dir(), &base);
+    let run = async {
+        worktree.slot.prepare()?;
+        worktree.discard()?;
+        worktree.check_out(None, &base).await?;
+        let shell = &worktree.shell(&stage, state_dir.join("logs/doctor"))?;
+        let install = worktree.install(&Shell { confine: None, ..shell.clone() }, cancel, progress).await?;
+        let mut results = Vec::from_iter(install);
+        if results.iter().all(|install| install.passed()) {
+            let runner = Runner {
+                shell,
+                config,
+                state_dir,
+                store,
+                records: true,
+                judges_rewrites: true,
+                cancel,
+                progress,
+            };
+            results.extend(runner.run(Selection::All, Mode::Fresh).await?.results);
+        }
+        Ok::<_, Error>(Report::new(results))
+    };
+    let report = run.await;
+    worktree.release()?;
+    let report = report?;
+    let fix = "if it passes in your checkout, it needs something uncommitted: name that under `install` or `envFile`";
+    Ok(if report.passed { Line::ok(FRESH_WORKTREE, report) } else { Line::fail(FRESH_WORKTREE, report, fix) })
+}

@@ -1,0 +1,44 @@
+//! A process, told apart from any later one that is given its id.
+
+use rustix::process::{Pid, Signal, getpid, kill_process};
+
+use super::table;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Identity {
+    pub(super) pid: Pid,
+    started: u64,
+}
+
+impl Identity {
+    /// `None` if it has ended.
+    pub(super) fn of(pid: Pid) -> Option<Self> {
+        table::start_time(pid).map(|started| Self { pid, started })
+    }
+
+    pub fn own() -> Option<Self> {
+        Self::of(getpid())
+    }
+
+    /// Reads what `Display` writes.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (pid, started) = text.split_once('-')?;
+        Some(Self { pid: Pid::from_raw(pid.parse().ok()?)?, started: started.parse().ok()? })
+    }
+
+    pub fn is_alive(&self) -> bool {
+        Self::of(self.pid) == Some(*self)
+    }
+
+    pub fn ask_to_end(&self) {
+        if self.is_alive() {
+            let _ = kill_process(self.pid, Signal::TERM);
+        }
+    }
+}
+
+impl std::fmt::Display for Identity {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}-{}", self.pid.as_raw_pid(), self.started)
+    }
+}
