@@ -227,3 +227,11 @@ fn the_tool_reports_progress_and_cancelling_it_ends_the_processes() {
     drop(input);
     assert!(server.wait().unwrap().success());
 }
+
+#[test]
+fn many_short_runs_do_not_grow_the_databases_log() {
+    let world = world(json!([{"run": "true"}]));
+    (0..80).for_each(|_| assert_eq!(world.foreman(&["checks"]).code, 0));
+    assert!(std::fs::metadata(world.project.join(".foreman/foreman.db-wal")).unwrap().len() < 160 << 10);
+    assert!(is_reused(&world));
+}

@@ -18,6 +18,8 @@ use crate::files;
 use crate::pipeline::Event;
 
 const DATABASE: &str = "foreman.db";
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+const MOST_LOG_BYTES: u64 = 128 << 10;
 /// Released migrations never change. A new format is a new entry.
 const MIGRATIONS: [M; 1] = [M::up(include_str!("001-first.sql"))];
 
@@ -40,7 +42,12 @@ impl Store {
         db.pragma_update(None, "synchronous", "NORMAL")?;
         // Most runs are short. Leaving a small log behind spares each of them a sync to disk.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        db.pragma_update(None, "wal_autocheckpoint", 64)?;
+        // Each new process reads that log whole, and only this empties it.
+        if std::fs::metadata(state_dir.join(format!("{DATABASE}-wal"))).is_ok_and(|log| log.len() > MOST_LOG_BYTES) {
+            db.busy_timeout(Duration::ZERO)?;
+            let _ = db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+            db.busy_timeout(BUSY_TIMEOUT)?;
+        }
         if db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize
             != MIGRATIONS.len()
         {
@@ -156,7 +163,7 @@ impl Store {
 
 fn connect(state_dir: &Path, flags: OpenFlags) -> Result<Connection> {
     let db = Connection::open_with_flags(state_dir.join(DATABASE), flags)?;
-    db.busy_timeout(Duration::from_secs(30))?;
+    db.busy_timeout(BUSY_TIMEOUT)?;
     Ok(db)
 }
 
