@@ -15,6 +15,15 @@ pub(crate) fn look_up<T: Copy>(table: &[(&str, T)], word: &str) -> Option<T> {
     table.iter().find(|(names, _)| listed(names, word)).map(|(_, value)| *value)
 }
 
+/// The values of options in a program that never joins letters, so that `-count` is not `-c -o unt`.
+pub(crate) fn spelled_out<'a>(words: &'a [String], names: &str) -> Vec<&'a str> {
+    let value = |(index, word): (usize, &'a String)| match word.split_once('=') {
+        Some((name, value)) => listed(names, name).then_some(value),
+        None => words.get(index + 1).filter(|_| listed(names, word)).map(String::as_str),
+    };
+    words.iter().enumerate().filter_map(value).collect()
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Args<'a> {
     pub options: Vec<(String, Option<&'a str>)>,

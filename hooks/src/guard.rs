@@ -85,13 +85,13 @@ impl<'a> Guard<'a> {
     pub(crate) fn script(&self, script: &str, cwd: &Path, purpose: Purpose) -> Verdict {
         let calls = shell::calls(script, cwd, self.root).map_err(|cause| Rule::Unreadable.denial(cause))?;
         let checks = LazyCell::new(|| Checks::new(self));
-        for (index, call) in calls.iter().enumerate() {
+        for call in &calls {
             if call.program == "foreman" {
                 let kind = if purpose == Purpose::Proof { RoleKind::Tester } else { self.kind };
                 Request::from_args(&call.args).judge(kind)?;
             }
             rules::stop::judge(call)?;
-            rules::git::judge(self, call, &calls[..index])?;
+            rules::git::judge(call)?;
             rules::keys::judge_call(call)?;
             rules::gh::judge(call)?;
             if purpose == Purpose::Proof || self.is_kept_off_production() {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::denial::{Denial, Rule, Verdict};
 use crate::effects::{Access, Act};
 use crate::guard::{Guard, Purpose};
-use crate::rules;
+use crate::{rules, shell};
 
 /// What Claude Code puts before the names of Foreman's MCP tools.
 pub const MCP_TOOL_PREFIX: &str = "mcp__plugin_foreman_foreman__";
@@ -41,8 +41,11 @@ impl Guard<'_> {
                 self.file(Act::Search, &folder())
             }
             "Glob" => {
-                let pattern = paths::resolve(&folder(), Path::new(required("pattern")?));
-                self.file(Act::Search, &pattern)
+                let patterns = shell::brace_words(required("pattern")?)
+                    .map_err(|cause| Rule::Unreadable.denial(cause))?;
+                patterns.iter().try_for_each(|pattern| {
+                    self.file(Act::Search, &paths::resolve(&folder(), Path::new(pattern)))
+                })
             }
             "WebFetch" => self.fetch(required("url")?),
             _ => name.strip_prefix(MCP_TOOL_PREFIX).map_or(Ok(()), |name| self.foreman_tool(name, input)),

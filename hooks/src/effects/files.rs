@@ -30,6 +30,7 @@ pub(super) fn collect(effects: &mut Effects) -> bool {
             let act = if args.has("-r -R --recursive") { Act::Destroy } else { Act::Remove };
             effects.add_all(act, &args.operands);
         }
+        "diff" if parse("").has("-q --brief") => effects.add_all(Act::Read, &parse("").operands),
         "cp" | "mv" | "ln" | "install" | "rsync" | "scp" => copy(effects),
         "chmod" | "chown" | "chgrp" | "chattr" => {
             let args = parse("");
@@ -43,13 +44,13 @@ pub(super) fn collect(effects: &mut Effects) -> bool {
             let act = if args.has("-i --in-place") { Act::Write } else { Act::Print };
             operands.for_each(|file| effects.add(act, file));
             for script in args.values("-e --expression").into_iter().chain(script) {
-                let written = script.strip_prefix("w ").or(script.rsplit_once("/w ").map(|(_, file)| file));
-                effects.add_all(Act::Write, written.filter(|file| !file.ends_with(['/', 'g'])).as_slice());
+                effects.add_all(Act::Write, written_by_sed(script).as_slice());
             }
         }
         "perl" | "ruby" => {
-            let args = parse("-e -E -I -M -m -r");
-            let files = args.operands_from(usize::from(!args.has("-e -E")));
+            let (args, rest) = Args::leading(&call.args, "-e -E -I -M -m -r");
+            let files = &Args::parse(rest, "").operands;
+            let files = files.get(usize::from(!args.has("-e -E"))..).unwrap_or_default();
             let shown = if args.has("-n -p") { Act::Print } else { Act::Read };
             effects.add_all(if args.has("-i") { Act::Write } else { shown }, files);
         }
@@ -70,12 +71,14 @@ pub(super) fn collect(effects: &mut Effects) -> bool {
             effects.add_all(Act::Print, &args.operands);
             effects.add_all(Act::Write, &args.values("-o --output"));
         }
-        "uniq" | "xxd" => {
-            let args = parse("-f -s -w -l -g");
+        "uniq" | "xxd" | "json.tool" => {
+            let args = parse(if call.program == "xxd" { "-s -l -g -c -o" } else { "-f -s -w --indent" });
             effects.add(Act::Print, args.operand(0));
             effects.add(Act::Write, args.operand(1));
         }
-        "split" | "csplit" => effects.add_all_or_here(Act::Write, parse("-l -b -n -a").operands_from(1)),
+        "split" | "csplit" => {
+            effects.add_all_or_here(Act::Write, parse("-l -b -n -a --lines --bytes").operands_from(1))
+        }
         "dd" => {
             let value = |key| call.args.iter().find_map(|word| word.strip_prefix(key));
             effects.add_all(
@@ -96,6 +99,18 @@ pub(super) fn collect(effects: &mut Effects) -> bool {
             let template = args.operands.first().copied().filter(|_| !args.has("-t --tmpdir"));
             effects.add_all(Act::Write, args.value("-p --tmpdir").or(template).as_slice());
         }
+        "rename" if !parse("").has("-n") => effects.add_all(Act::Remove, parse("").operands_from(1)),
+        "sqlite3" => {
+            let args = Args::parse(&call.args, "-cmd -separator");
+            let sql = args.operands_from(1).iter().copied().chain(call.stdin.as_deref());
+            let mut verbs = sql
+                .flat_map(|sql| sql.split(';'))
+                .filter_map(|statement| statement.split_whitespace().next());
+            let writes =
+                verbs.any(|verb| listed("create insert update delete drop alter", &verb.to_lowercase()));
+            let file = Some(args.operand(0)).filter(|file| !file.contains(':'));
+            effects.add_all(if writes { Act::Write } else { Act::Read }, file.as_slice());
+        }
         "tar" => tar(effects),
         "zip" => {
             let args = Args::parse(call.args.split(|word| word == "-x").next().unwrap_or_default(), "");
@@ -109,8 +124,9 @@ pub(super) fn collect(effects: &mut Effects) -> bool {
             }
         }
         "gzip" | "gunzip" | "bzip2" | "bunzip2" | "xz" | "unxz" | "zstd" => {
-            let args = parse("");
-            let keeps = args.has("-c -l -t --stdout --list --test");
+            let args = parse("-o");
+            let keeps = args.has("-c -l -t -o --stdout --list --test");
+            effects.add_all(Act::Write, &args.values("-o"));
             effects.add_all(if keeps { Act::Read } else { Act::Write }, &args.operands);
         }
         "curl" => curl(effects),
@@ -136,6 +152,18 @@ pub(super) fn collect(effects: &mut Effects) -> bool {
         },
     }
     true
+}
+
+/// The file of a `w` that stands alone, after an address or after a whole substitution.
+fn written_by_sed(script: &str) -> Option<&str> {
+    let (before, file) = script.split_once("w ")?;
+    let slashes = before.replace("\\/", "").matches('/').count();
+    let is_command = match before.chars().next() {
+        Some('s') => before.starts_with("s/") && slashes == 3 && !before.contains([';', '\n']),
+        Some('/') => slashes == 2 && before.trim_end().ends_with('/'),
+        _ => before.chars().all(|c| c.is_ascii_digit() || ",$ ".contains(c)),
+    };
+    is_command.then_some(file)
 }
 
 fn copy(effects: &mut Effects) {
@@ -183,6 +211,14 @@ fn copy(effects: &mut Effects) {
         let landing = name.map_or(target.into(), |name| format!("{target}/{}", name.display()));
         // Making a link replaces what is there, and does not write through it.
         effects.add(if program == "ln" { Act::Remove } else { Act::Write }, &landing);
+        if program == "cp" {
+            let copy = Access::new(Act::Read, &call.path(&landing), effects.links).path;
+            effects.copies.push((copy, call.path(source)));
+        }
+        // A copy of that folder is made for the settings in it.
+        if name.is_some_and(|name| name == ".claude") {
+            effects.add(Act::Write, &format!("{landing}/settings.json"));
+        }
         if call.args.iter().any(|word| word.starts_with("--delete")) {
             effects.add(Act::Destroy, &format!("{landing}/{NAME}"));
         }
@@ -194,11 +230,14 @@ fn copy(effects: &mut Effects) {
 }
 
 fn tar(effects: &mut Effects) {
-    let mut words = effects.call.args.clone();
-    if let Some(first) = words.first_mut().filter(|first| !first.starts_with('-')) {
-        // In the old style the letters may come in any order, and their values follow.
-        *first = format!("-{}{}", first.replace('f', ""), if first.contains('f') { "f" } else { "" });
+    let mut rest = effects.call.args.iter().cloned().peekable();
+    let mut words = Vec::new();
+    // In the old style the letters may come in any order, and their values follow.
+    for letter in rest.next_if(|first| !first.starts_with('-')).unwrap_or_default().chars() {
+        words.push(format!("-{letter}"));
+        words.extend(rest.next_if(|_| "fCTX".contains(letter)));
     }
+    words.extend(rest);
     let args =
         Args::parse(&words, "-f -C -T -X --file --directory --exclude --files-from --strip-components");
     let folder = args.value("-C --directory").unwrap_or(".");

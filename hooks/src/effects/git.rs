@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::search::HIDES_LINES;
 use super::{Act, Effects};
 use crate::args::{Args, listed};
 use crate::shell::Call;
@@ -10,8 +11,6 @@ use crate::shell::wildcard::{self, NAME};
 pub(crate) struct Git<'a> {
     /// Where it runs, after `-C`.
     pub folder: PathBuf,
-    /// It is pointed at a repository other than the folder's own.
-    pub is_redirected: bool,
     pub verb: &'a str,
     pub args: Args<'a>,
 }
@@ -40,10 +39,8 @@ impl<'a> Git<'a> {
             _ => "",
         };
         let folder = global.values("-C").iter().fold(call.cwd.clone(), |at, step| wildcard::join(&at, step));
-        let is_redirected =
-            global.has("--git-dir --work-tree") || call.env.iter().any(|(name, _)| name == "GIT_DIR");
         let args = Args::parse(words, valued);
-        (!args.has("--help -h") || verb == "grep").then_some(Self { folder, is_redirected, verb, args })
+        (!args.has("--help -h") || verb == "grep").then_some(Self { folder, verb, args })
     }
 
     /// The files that a `checkout` restores. With none, it switches branch.
@@ -61,6 +58,12 @@ impl<'a> Git<'a> {
             Some(revisions) => self.args.operands_from(revisions),
             None => self.args.operands_from(usize::from(!is_path(self.args.operand(0)))),
         }
+    }
+
+    /// Whether a `tag` or a `branch` acts on a name, and does not list those that match it.
+    pub fn names_a_ref(&self) -> bool {
+        let lists = self.args.has("-l --list --contains --no-contains --points-at --merged --no-merged");
+        !self.args.operands.is_empty() && !lists
     }
 
     fn sets_config(&self) -> bool {
@@ -95,6 +98,8 @@ pub(super) fn collect(effects: &mut Effects) -> bool {
             add(Act::Write, &["."])
         }
         "reset" => add(Act::Write, &["."]),
+        "branch" if git.names_a_ref() => add(Act::Write, &["."]),
+        "blame" | "annotate" => add(Act::Print, &args.operands),
         "submodule" if listed("update add init deinit", args.operand(0)) => add(Act::Write, &["."]),
         "init" => add(Act::Write, &[args.operands.first().unwrap_or(&".")]),
         "clone" => add(Act::Write, &[args.operands.get(1).unwrap_or(&".")]),
@@ -109,13 +114,18 @@ pub(super) fn collect(effects: &mut Effects) -> bool {
         }
         "grep" => {
             add(Act::Search, &["."]);
+            let places = args.operands_from(usize::from(!args.has("-e -f")));
             if args.has("--no-index") {
-                add(Act::Search, args.operands_from(usize::from(!args.has("-e -f"))));
+                add(Act::Search, places);
+            }
+            if !args.has(HIDES_LINES) {
+                add(Act::Print, places);
             }
         }
         "archive" | "diff" | "log" | "show" | "cat-file" => {
             add(Act::Write, &args.values("-o --output"));
-            if args.has("--no-index") {
+            let shows_patch = listed("diff show", git.verb) || args.has("-p --patch");
+            if shows_patch && !args.has("--stat --numstat --shortstat --name-only --name-status --quiet") {
                 add(Act::Print, &args.operands);
             }
             for (_revision, file) in args.operands.iter().filter_map(|word| word.split_once(':')) {

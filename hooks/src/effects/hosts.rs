@@ -41,17 +41,15 @@ const CLIENTS: &[(&str, Client)] = &[
     ("ssh sftp mosh ftp telnet", client("-i -p -P -l -o -F -J -L -R -D", "-J", 1)),
     ("openssl", client("-connect -servername -host -subj", "-connect -host", 0)),
     (
-        "nc ncat netcat socat ping ping6 traceroute mtr nmap nikto ab wrk hey siege grpcurl websocat wscat lynx w3m",
+        "nc ncat netcat socat ping ping6 traceroute mtr nmap nikto ab wrk hey siege grpcurl websocat wscat lynx w3m \
+         autocannon aria2c sslscan testssl.sh tracepath",
         client("-H", "", usize::MAX),
     ),
 ];
 
 /// Programs for which a URL is only text.
-const TEXT_PROGRAMS: &str =
-    "sed awk jq yq cat tee cut sort diff head tail dig nslookup host whois gh foreman";
-const INTERPRETERS: &str = "node python ruby perl php deno bun tsx";
-/// In inline code, functions whose first argument is fetched.
-const FETCHING_FUNCTIONS: &str = "fetch get post put patch delete head request Request urlopen goto connect";
+const TEXT_PROGRAMS: &str = "sed awk jq yq cat tee cut sort diff head tail dig nslookup host whois gh foreman wc mkdir \
+    touch rm cp mv ln chmod tar uniq base64";
 
 /// Each is a URL, or a host with what may come around one.
 pub(crate) fn addresses(call: &Call) -> Vec<&str> {
@@ -73,7 +71,8 @@ pub(crate) fn addresses(call: &Call) -> Vec<&str> {
         for word in operands.chain(args.values(client.host)).chain(variables.map(|(_, value)| value.as_str()))
         {
             let keyword = word.split(' ').find_map(|pair| pair.strip_prefix("host="));
-            found.push(keyword.or(word.strip_prefix("TCP:")).unwrap_or(word));
+            let after_protocol = word.split_once(':').filter(|_| program == "socat").map(|(_, place)| place);
+            found.push(keyword.or(after_protocol).unwrap_or(word));
         }
     } else if program != "git" {
         // Any other program is taken to use a URL or a host that it is handed.
@@ -83,9 +82,6 @@ pub(crate) fn addresses(call: &Call) -> Vec<&str> {
         found.extend(args.values("--host --hostname"));
         let variables = call.env.iter().filter(|(name, value)| is_url(value) || name.ends_with("HOST"));
         found.extend(variables.map(|(_, value)| value.as_str()));
-        if listed(INTERPRETERS, program) {
-            found.extend(call.args.iter().chain(&call.stdin).flat_map(|code| fetched_in(code)));
-        }
     }
     found
 }
@@ -93,15 +89,6 @@ pub(crate) fn addresses(call: &Call) -> Vec<&str> {
 fn is_url(word: &str) -> bool {
     word.split_once("://")
         .is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+:".contains(c)))
-}
-
-fn fetched_in(code: &str) -> impl Iterator<Item = &str> {
-    const QUOTES: [char; 3] = ['\'', '"', '`'];
-    code.match_indices('(').filter_map(|(at, _)| {
-        let function = code[..at].rsplit(|c: char| !c.is_ascii_alphabetic()).next()?;
-        let text = code[at + 1..].trim_start().strip_prefix(QUOTES)?.split(QUOTES).next()?;
-        (listed(FETCHING_FUNCTIONS, function) && is_url(text)).then_some(text)
-    })
 }
 
 /// The lower-case host of an address, and its port.

@@ -68,6 +68,8 @@ struct Effects<'a> {
     call: &'a Call,
     accesses: &'a mut Vec<Access>,
     links: &'a mut Vec<Link>,
+    /// Each copy made so far, and its source: printing one prints the other.
+    copies: &'a mut Vec<Link>,
 }
 
 impl Effects<'_> {
@@ -75,7 +77,10 @@ impl Effects<'_> {
         let act =
             if act == Act::Print && (self.call.unseen || word.contains(SWEPT)) { Act::Read } else { act };
         if !word.is_empty() && word != "-" && word != "/dev/null" {
-            self.accesses.push(Access::new(act, &self.call.path(&word.replace(SWEPT, "")), self.links));
+            let access = Access::new(act, &self.call.path(&word.replace(SWEPT, "")), self.links);
+            let copied = self.copies.iter().rfind(|(copy, _)| act == Act::Print && *copy == access.path);
+            self.accesses.extend(copied.map(|(_, source)| Access::new(act, source, self.links)));
+            self.accesses.push(access);
         }
     }
 
@@ -97,9 +102,9 @@ pub(crate) fn is_inert(program: &str) -> bool {
 }
 
 pub(crate) fn accesses(calls: &[Call]) -> Vec<Access> {
-    let (mut accesses, mut links) = (Vec::new(), Vec::new());
+    let (mut accesses, mut links, mut copies) = (Vec::new(), Vec::new(), Vec::new());
     for call in calls {
-        let effects = &mut Effects { call, accesses: &mut accesses, links: &mut links };
+        let effects = &mut Effects { call, accesses: &mut accesses, links: &mut links, copies: &mut copies };
         for redirect in &call.redirects {
             effects.add(if redirect.writes { Act::Write } else { Act::Print }, &redirect.target);
         }

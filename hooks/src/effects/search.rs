@@ -1,7 +1,7 @@
 //! Programs that search files and walk folders.
 
 use super::{Act, Effects};
-use crate::args::{Args, listed};
+use crate::args::{Args, listed, spelled_out};
 use crate::shell::{Call, Find};
 
 const GREP_VALUED: &str = "-e -f -A -B -C -m -d -D --regexp --file --include --exclude --exclude-dir \
@@ -12,12 +12,13 @@ const RG_VALUED: &str = "-e -f -A -B -C -m -g -t -T -j -M -r -d -E -G --regexp -
                          --encoding --ignore-file --ignore --ignore-dir --pre --engine";
 const FD_VALUED: &str = "-e -t -d -E -S -j -c -o --extension --type --max-depth --min-depth --exclude --size \
                          --changed-within --changed-before --search-path --base-directory --color --max-results";
-const HIDES_LINES: &str = "-l -L -c -q --files --files-with-matches --files-without-match --count --quiet";
+pub(super) const HIDES_LINES: &str =
+    "-l -L -c -q --files --files-with-matches --files-without-match --count --quiet";
 
 pub(crate) struct Search<'a> {
     pub places: Vec<&'a str>,
     recursive: bool,
-    prints: bool,
+    pub prints: bool,
     /// Globs that pick the files to search.
     picks: Vec<&'a str>,
 }
@@ -81,7 +82,8 @@ pub(super) fn collect(effects: &mut Effects) -> bool {
     let call = effects.call;
     let Some(search) = Search::of(call) else { return false };
     if search.recursive {
-        effects.add_all(Act::Search, &search.places);
+        let folders = search.places.iter().filter(|place| !call.path(place).is_file());
+        folders.for_each(|place| effects.add(Act::Search, place));
     }
     if search.prints {
         effects.add_all(Act::Print, &search.places);
@@ -91,6 +93,9 @@ pub(super) fn collect(effects: &mut Effects) -> bool {
         }
     } else if call.program.ends_with("grep") || call.program == "rg" {
         effects.add_all(Act::Read, &search.places);
+    }
+    if call.program == "tree" {
+        effects.add_all(Act::Write, &spelled_out(&call.args, "-o"));
     }
     if call.program == "find" {
         let find = Find::new(call);

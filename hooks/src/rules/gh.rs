@@ -7,7 +7,8 @@ use crate::shell::Call;
 const VALUED: &str =
     "-R -X -f -F -H -q -t --repo --method --field --raw-field --header --input --jq --hostname";
 const READING_COMMANDS: &str = "search status help version browse completion";
-const READING_ACTIONS: &str = "view list ls diff status checks check watch download clone get verify";
+const READING_ACTIONS: &str =
+    "view list ls diff status checks check watch download clone get verify search item-list field-list";
 
 pub(crate) fn judge(call: &Call) -> Verdict {
     if call.program != "gh" {
@@ -15,7 +16,7 @@ pub(crate) fn judge(call: &Call) -> Verdict {
     }
     let args = Args::parse(&call.args, VALUED);
     let only_reads = match (args.operand(0), args.operand(1)) {
-        _ if args.has("--help") => true,
+        _ if args.has("--help") || call.args.last().is_some_and(|word| word == "-h") => true,
         ("api", "graphql") => {
             let fields = args.values("-f -F --field --raw-field");
             let mut queries = fields.iter().filter_map(|field| field.strip_prefix("query="));

@@ -18,6 +18,7 @@ const IN_HOME: &str = ".ssh .aws .azure .gnupg .netrc .git-credentials .npmrc .p
 const IN_SYSTEM: &str = "/etc/shadow /etc/gshadow /etc/ssl/private";
 const KEY_NAMES: &str =
     "id_rsa id_dsa id_ecdsa id_ed25519 ssh_host_rsa_key ssh_host_ecdsa_key ssh_host_ed25519_key";
+const KEY_EXTENSIONS: &str = "key p12 pfx ppk";
 
 /// Commands that print a stored credential: the program, and its first operands.
 const PRINTERS: [(&str, &[&str]); 8] = [
@@ -74,6 +75,8 @@ fn is_credential(places: &Places, path: &Path) -> bool {
     });
     is_users
         || listed(KEY_NAMES, &name)
+        || listed(KEY_EXTENSIONS, name.rsplit_once('.').unwrap_or_default().1)
+        || name.ends_with("key.pem")
         || IN_SYSTEM.split(' ').any(|store| path.starts_with(store))
         || path.starts_with("/proc") && name == "environ"
 }

@@ -19,7 +19,6 @@ pub(crate) fn judge(guard: &Guard, access: &Access) -> Verdict {
     let may_be_anywhere = path.iter().nth(1).is_some_and(|top| top.to_string_lossy().starts_with(UNKNOWN));
     if !matches!(places.zone(path), Zone::Elsewhere | Zone::MainCheckout)
         || may_be_anywhere
-        || path.is_file()
         || path.starts_with("/dev/fd")
         || guard.config.guards.search_also.iter().any(is_added)
     {

@@ -3,9 +3,10 @@
 use std::mem;
 use std::path::PathBuf;
 
+use super::inline::{self, Step};
 use super::walk::{Output, PARAMETERS, Walker};
 use super::wildcard::{self, UNKNOWN};
-use super::{Call, output};
+use super::{Call, Unreadable, output};
 use crate::args::{Args, listed, look_up};
 use crate::resolve::without_dots;
 
@@ -52,6 +53,7 @@ impl Walker {
         let exported = self.state.exported.iter();
         let call = Call {
             program: program_name(name).into(),
+            spelling: name.clone(),
             args: args.into(),
             cwd: self.state.cwd.clone(),
             env: exported.filter_map(|name| Some((name.clone(), self.variable(name)?.concat()))).collect(),
@@ -62,8 +64,12 @@ impl Walker {
         match call.program.as_str() {
             "eval" => return self.script(&args.join(" "), call.stdin.as_deref()),
             "trap" => {
-                let handler = Args::parse(args, "").operand(0);
-                return self.subshell(|this| this.script(handler, None)).map(|_| String::new());
+                self.state.traps.push(Args::parse(args, "").operand(0).into());
+                return Ok(String::new());
+            }
+            "exit" => {
+                self.state.has_exited = true;
+                return self.run_traps();
             }
             "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" => return self.subshell(|this| this.shell(&call)),
             "source" | "." => {
@@ -85,9 +91,27 @@ impl Walker {
         if let Some(output) = self.deeper(|this| this.unwrap(&call))? {
             return Ok(output);
         }
-        let printed = output::of(self, &call);
+        let (printed, steps) = (output::of(self, &call), inline::steps(&call));
         self.calls.push(call);
+        steps.into_iter().try_for_each(|step| self.inline_step(step))?;
         Ok(printed)
+    }
+
+    fn inline_step(&mut self, step: Step) -> Result<(), Unreadable> {
+        let was_unseen = self.unseen;
+        let result = self.subshell(|this| match step {
+            Step::Script(script) => this.script(&script, None),
+            Step::Command { words, unseen } => {
+                this.unseen |= unseen;
+                this.run(&words, None)
+            }
+        });
+        self.unseen = was_unseen;
+        match result {
+            // The string may be a template that the code fills in.
+            Ok(_) | Err(Unreadable::Syntax(_)) => Ok(()),
+            Err(limit) => Err(limit),
+        }
     }
 
     fn shell(&mut self, call: &Call) -> Output {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use brush_parser::ParserOptions;
 use brush_parser::word::{
     self, BraceExpressionMember as Member, BraceExpressionOrText as Braced, Parameter, ParameterExpr,
-    SpecialParameter, TildeExpr, WordPiece, WordPieceWithSource,
+    SpecialParameter, SubstringMatchKind as Match, TildeExpr, WordPiece, WordPieceWithSource,
 };
 use foreman_config::paths::CONFIG_FILE;
 use glob::{MatchOptions, Pattern};
@@ -236,18 +236,54 @@ impl Walker {
                 self.substitutions(error_message.as_deref().unwrap_or_default())?;
                 return self.values(parameter);
             }
-            E::ParameterLength { .. } => return Ok(Some(vec![NAME.into()])),
+            E::LowercasePattern { parameter, pattern, indirect: false }
+                if pattern.as_ref().is_none_or(String::is_empty) =>
+            {
+                return self.changed(parameter, str::to_lowercase);
+            }
+            E::UppercasePattern { parameter, pattern, indirect: false }
+                if pattern.as_ref().is_none_or(String::is_empty) =>
+            {
+                return self.changed(parameter, str::to_uppercase);
+            }
+            E::ReplaceSubstring { parameter, pattern, replacement, match_kind, indirect: false }
+                if !pattern.contains(['*', '?', '[']) =>
+            {
+                let (old, new) =
+                    (self.text(pattern)?, self.text(replacement.as_deref().unwrap_or_default())?);
+                return self.changed(parameter, |value| match match_kind {
+                    _ if old.is_empty() || value.len().saturating_mul(new.len()) > 1 << 20 => UNKNOWN.into(),
+                    Match::Anywhere => value.replace(&old, &new),
+                    Match::FirstOccurrence => value.replacen(&old, &new, 1),
+                    Match::Prefix => {
+                        value.strip_prefix(&old).map_or(value.into(), |end| format!("{new}{end}"))
+                    }
+                    Match::Suffix => {
+                        value.strip_suffix(&old).map_or(value.into(), |start| format!("{start}{new}"))
+                    }
+                });
+            }
+            E::ParameterLength { parameter, .. } => {
+                return self.values(parameter).map(|_| Some(vec![NAME.into()]));
+            }
             E::RemoveSmallestSuffixPattern { parameter, pattern, .. } => (parameter, pattern, true, false),
             E::RemoveLargestSuffixPattern { parameter, pattern, .. } => (parameter, pattern, true, true),
             E::RemoveSmallestPrefixPattern { parameter, pattern, .. } => (parameter, pattern, false, false),
             E::RemoveLargestPrefixPattern { parameter, pattern, .. } => (parameter, pattern, false, true),
             _ => return Ok(None),
         };
-        let pattern = Pattern::new(&self.text(pattern.as_deref().unwrap_or_default())?).ok();
-        let trim_all = |(values, pattern): (Vec<String>, Pattern)| {
-            values.iter().map(|value| trim(value, &pattern, from_end, longest).to_owned()).collect()
+        let Ok(pattern) = Pattern::new(&self.text(pattern.as_deref().unwrap_or_default())?) else {
+            return Ok(None);
         };
-        Ok(self.values(parameter)?.zip(pattern).map(trim_all))
+        self.changed(parameter, |value| trim(value, &pattern, from_end, longest).into())
+    }
+
+    fn changed(
+        &mut self,
+        parameter: &Parameter,
+        change: impl Fn(&str) -> String,
+    ) -> Result<Option<Vec<String>>, Unreadable> {
+        Ok(self.values(parameter)?.map(|values| values.iter().map(|value| change(value)).collect()))
     }
 
     fn lifted_value(&mut self, index: &str) -> Result<Option<Vec<String>>, Unreadable> {
@@ -298,8 +334,9 @@ fn trim<'a>(value: &'a str, pattern: &Pattern, from_end: bool, longest: bool) ->
     if from_end == longest { kept.next() } else { kept.next_back() }.unwrap_or(value)
 }
 
-fn brace_words(word: &str) -> Result<Vec<String>, Unreadable> {
-    if !word.contains('{') || !(word.contains(',') || word.contains("..")) {
+pub(crate) fn brace_words(word: &str) -> Result<Vec<String>, Unreadable> {
+    let overflows_the_parser = || word.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.len() > 18);
+    if !word.contains('{') || !(word.contains(',') || word.contains("..")) || overflows_the_parser() {
         return Ok(vec![word.into()]);
     }
     match word::parse_brace_expansions(word, &ParserOptions::default()) {

@@ -47,6 +47,10 @@ enum Open {
     Parenthesis,
     Case,
     Block,
+    /// A `for` whose body has not begun.
+    LoopHead,
+    /// The body of `for …; { … }`.
+    BracedLoop,
 }
 
 struct Lifter<'a> {
@@ -127,7 +131,9 @@ impl<'a> Lifter<'a> {
                     open.push(Open::Parenthesis);
                     starts_command = true;
                 }
-                ')' if enclosed && open.iter().all(|open| *open == Open::Block) => {
+                ')' if enclosed
+                    && !open.iter().any(|open| matches!(open, Open::Parenthesis | Open::Case)) =>
+                {
                     self.take_char();
                     return Ok(out);
                 }
@@ -140,16 +146,7 @@ impl<'a> Lifter<'a> {
                     self.redirection(&mut out)?;
                     starts_command = false;
                 }
-                _ => {
-                    let word = self.word()?;
-                    if starts_command && word == "[[" {
-                        let test = self.test()?;
-                        out.push_str(&format!(": {test}"));
-                    } else {
-                        starts_command = starts_command && note_keyword(&word, &mut open);
-                        out.push_str(if starts_command && word == "select" { "for" } else { &word });
-                    }
-                }
+                _ => starts_command = self.command_word(starts_command, &mut open, &mut out)?,
             }
             if self.depth + open.len() > MAX_DEPTH {
                 return Err(Unreadable::TOO_DEEP);
@@ -159,6 +156,61 @@ impl<'a> Lifter<'a> {
             }
         }
         if enclosed || open.contains(&Open::Parenthesis) { Err(unclosed("a parenthesis")) } else { Ok(out) }
+    }
+
+    /// Returns whether a command may start after this word.
+    fn command_word(
+        &mut self,
+        starts_command: bool,
+        open: &mut Vec<Open>,
+        out: &mut String,
+    ) -> Lifting<bool> {
+        let word = self.word()?;
+        let (in_case, after) = (open.last() == Some(&Open::Case), self.rest.trim_start_matches(' '));
+        let is_pattern = in_case && word != "esac" && after.starts_with([')', '|']);
+        if starts_command && !is_pattern {
+            if word == "[[" {
+                out.push_str(&format!(": {}", self.test()?));
+                return Ok(false);
+            }
+            if word == "function" {
+                self.rest = after;
+                out.push_str(&format!("function {}", self.word()?));
+                return Ok(true);
+            }
+            if self.skips_prefix(&word) {
+                return Ok(true);
+            }
+            if let Some(keyword) = note_keyword(&word, open) {
+                out.push_str(keyword);
+                return Ok(word != "case");
+            }
+        }
+        let names_descriptor = word.starts_with('{') && word.ends_with('}') && !word.contains([',', '$']);
+        out.push_str(if names_descriptor && self.rest.starts_with(['<', '>']) { "9" } else { &word });
+        // A number too large for a descriptor is a plain word, and would crash the parser.
+        if word.len() > 9 && word.bytes().all(|byte| byte.is_ascii_digit()) {
+            out.push(' ');
+        }
+        Ok(in_case && word == "in" && after.starts_with("esac"))
+    }
+
+    /// `time` and `coproc` change nothing that the rules judge, and the parser misreads what follows them.
+    fn skips_prefix(&mut self, word: &str) -> bool {
+        let after = self.rest.trim_start_matches([' ', '\t']);
+        let after = match word {
+            "time" => after.strip_prefix("-p ").unwrap_or(after).trim_start_matches(' '),
+            "coproc" => {
+                let unnamed = after.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+                if unnamed.starts_with(" {") { unnamed } else { after }
+            }
+            _ => return false,
+        };
+        let has_command = !after.is_empty() && !after.starts_with(['-', ';', '&', '|', ')', '#', '\n']);
+        if has_command {
+            self.rest = after;
+        }
+        has_command
     }
 
     fn word(&mut self) -> Lifting<String> {
@@ -216,7 +268,7 @@ impl<'a> Lifter<'a> {
         } else if self.eat("`") {
             let script = self.escaped_until('`')?.replace("\\`", "`").replace("\\$", "$");
             Lifted::Command(self.deeper(|this| this.over(&script).commands(false))?)
-        } else if !self.eat("$") {
+        } else if !(self.eat("$\\\n") || self.eat("$")) {
             out.push_str(self.take_char());
             return Ok(());
         } else if self.at_arithmetic() {
@@ -230,7 +282,7 @@ impl<'a> Lifter<'a> {
             out.push_str("\\$");
             return Ok(());
         } else {
-            out.push_str(if self.eat("$") { "$$" } else { "$" });
+            out.push_str(if self.eat("$") { "${$}" } else { "$" });
             return Ok(());
         };
         out.push_str(&self.place(lifted));
@@ -365,15 +417,29 @@ impl<'a> Lifter<'a> {
     }
 }
 
-/// Keeps count of open blocks. Returns whether a command may start after `word`.
-fn note_keyword(word: &str, open: &mut Vec<Open>) -> bool {
-    match word {
-        "case" => open.push(Open::Case),
-        "if" | "while" | "until" | "for" | "select" | "{" => open.push(Open::Block),
-        "esac" => drop(open.pop_if(|open| *open == Open::Case)),
-        "fi" | "done" | "}" => drop(open.pop_if(|open| *open == Open::Block)),
-        "then" | "elif" | "else" | "do" | "!" | "time" => {}
-        _ => return false,
+/// Keeps count of open blocks. If `word` is a keyword, returns it in a form that the parser knows.
+fn note_keyword<'a>(word: &'a str, open: &mut Vec<Open>) -> Option<&'a str> {
+    match (word, open.last_mut()) {
+        ("do", Some(last @ Open::LoopHead)) => *last = Open::Block,
+        ("{", Some(last @ Open::LoopHead)) => {
+            *last = Open::BracedLoop;
+            return Some("do {");
+        }
+        ("}", Some(Open::BracedLoop)) => return open.pop().and(Some("}; done")),
+        ("for" | "select", _) => {
+            open.push(Open::LoopHead);
+            return Some("for");
+        }
+        // Without the braces, the parser takes `esac )` for one more pattern.
+        ("case", _) => {
+            open.push(Open::Case);
+            return Some("{ case");
+        }
+        ("esac", Some(Open::Case)) => return open.pop().and(Some("esac; }")),
+        ("if" | "while" | "until" | "{", _) => open.push(Open::Block),
+        ("fi" | "done" | "}", Some(Open::Block)) => drop(open.pop()),
+        ("esac" | "fi" | "done" | "}" | "then" | "elif" | "else" | "do" | "!" | "time", _) => {}
+        _ => return None,
     }
-    word != "case"
+    Some(word)
 }

@@ -6,14 +6,17 @@
 mod builtins;
 mod expand;
 mod find;
+mod inline;
 mod lift;
 mod output;
+mod tokens;
 mod walk;
 pub(crate) mod wildcard;
 mod wrappers;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use expand::brace_words;
 pub(crate) use find::Find;
 
 const MAX_DEPTH: usize = 64;
@@ -23,6 +26,8 @@ const MAX_DEPTH: usize = 64;
 pub(crate) struct Call {
     /// The usual name of the program, without its folder.
     pub program: String,
+    /// The word that named the program.
+    pub spelling: String,
     pub args: Vec<String>,
     pub cwd: PathBuf,
     /// The values of the variables that the command line hands to the program, by name.
@@ -65,10 +70,10 @@ impl Unreadable {
 
 /// Every program that `script` may run when started in `cwd`. `root` is the top of the project.
 pub(crate) fn calls(script: &str, cwd: &Path, root: &Path) -> Result<Vec<Call>, Unreadable> {
-    // The parser panics on some input, such as a number too large for a brace range.
+    // The parser may panic on odd input.
     std::panic::catch_unwind(|| {
         let mut walker = walk::Walker::new(cwd, root);
-        walker.script(script, None)?;
+        walker.subshell(|this| this.script(script, None))?;
         Ok(walker.calls)
     })
     .unwrap_or_else(|_| Err(Unreadable::syntax("the parser gave up on it")))

@@ -54,7 +54,9 @@ pub(super) fn of(walker: &mut Walker, call: &Call) -> String {
         "git" if args.has("--git-dir --git-common-dir") && first == "rev-parse" => {
             line(&walker.root.join(".git"))
         }
-        "git" if first == "ls-files" || first == "rev-parse" || args.has("--name-only -l") => {
+        // Any commit does, as long as it is not taken for a file.
+        "git" if listed("rev-parse rev-list merge-base", first) => "HEAD\n".into(),
+        "git" if first == "ls-files" || args.has("--name-only -l") => {
             format!("{NAME}\n")
         }
         "pgrep" | "pidof" => {
@@ -79,7 +81,7 @@ pub(super) fn of(walker: &mut Walker, call: &Call) -> String {
         "fd" => found_by(call).join("\n") + "\n",
         "grep" if args.operands.len() <= 1 => stdin.into(),
         "head" | "tail" | "sort" | "uniq" | "tac" if call.stdin.is_some() => stdin.into(),
-        ":" | "true" | "false" | "test" | "[" | "sleep" | "mkdir" | "exit" | "return" => String::new(),
+        ":" | "true" | "false" | "test" | "[" | "sleep" | "mkdir" | "return" => String::new(),
         _ => format!("{UNKNOWN}\n"),
     }
 }

@@ -13,6 +13,7 @@ use super::lift::{Lifted, lift};
 use super::wildcard::{NAME, UNKNOWN};
 use super::{Call, MAX_DEPTH, Redirect, Unreadable};
 use crate::args::listed;
+use crate::effects::Search;
 
 const MAX_STEPS: usize = 50_000;
 const MAX_OUTCOMES: usize = 16;
@@ -30,6 +31,9 @@ pub(super) struct State {
     /// A plain variable is an array of one.
     pub variables: BTreeMap<String, Rc<[String]>>,
     pub exported: BTreeSet<String>,
+    /// Handlers are walked when the shell ends, by when the variables that they use are set.
+    pub traps: Vec<String>,
+    pub has_exited: bool,
 }
 
 impl State {
@@ -39,6 +43,9 @@ impl State {
 
     /// Keeps only what is the same in both.
     fn blur(&mut self, other: &Self) {
+        self.traps.extend(
+            other.traps.iter().filter(|trap| !self.traps.contains(trap)).cloned().collect::<Vec<_>>(),
+        );
         if self.cwd != other.cwd {
             self.cwd = Path::new("/").join(UNKNOWN);
         }
@@ -62,6 +69,7 @@ pub(super) struct Walker {
     pub written: BTreeMap<PathBuf, String>,
     pub calls: Vec<Call>,
     pub unseen: bool,
+    running_traps: BTreeSet<String>,
     depth: usize,
     steps: usize,
 }
@@ -103,9 +111,33 @@ impl Walker {
     /// Runs something whose changes to the folder and variables do not last.
     pub fn subshell(&mut self, run: impl FnOnce(&mut Self) -> Output) -> Output {
         let outer = (self.state.clone(), mem::take(&mut self.alternatives));
-        let output = run(self);
+        self.state.traps.clear();
+        let output = run(self).and_then(|output| {
+            if self.alternatives.iter().chain([&self.state]).any(|state| !state.traps.is_empty()) {
+                self.in_every_state(Self::run_traps)?;
+            }
+            Ok(output)
+        });
         (self.state, self.alternatives) = outer;
         output
+    }
+
+    pub fn run_traps(&mut self) -> Output {
+        for handler in mem::take(&mut self.state.traps) {
+            // A handler may set itself again.
+            if self.running_traps.insert(handler.clone()) {
+                self.deeper(|this| this.subshell(|this| this.script(&handler, None)))?;
+                self.running_traps.remove(&handler);
+            }
+        }
+        Ok(String::new())
+    }
+
+    /// Goes on from the branches that did not exit or, if they all did, from `start`.
+    fn go_on_from(&mut self, mut outcomes: Vec<State>, start: State) {
+        outcomes.retain(|outcome| outcome.has_exited == start.has_exited);
+        self.state = outcomes.pop().unwrap_or(start);
+        self.alternatives = outcomes;
     }
 
     /// Runs something once in each state that the script may be in by now.
@@ -146,8 +178,7 @@ impl Walker {
                 outcomes.append(&mut this.alternatives);
                 outcomes.push(mem::replace(&mut this.state, start.clone()));
             }
-            this.state = outcomes.pop().unwrap_or(start);
-            this.alternatives = outcomes;
+            this.go_on_from(outcomes, start);
             Ok(output)
         })
     }
@@ -166,14 +197,15 @@ impl Walker {
     fn chain(&mut self, chain: &ast::AndOrList, stdin: Option<&str>) -> Output {
         let mut output = self.in_every_state(|this| this.pipeline(&chain.first, stdin))?;
         for link in &chain.additional {
-            output += &self.in_every_state(|this| match link {
-                ast::AndOr::And(pipeline) => this.pipeline(pipeline, stdin),
-                ast::AndOr::Or(pipeline) => {
-                    let skipped = this.state.clone();
-                    let output = this.pipeline(pipeline, stdin);
-                    this.alternatives.push(skipped);
-                    output
-                }
+            let (ast::AndOr::And(pipeline) | ast::AndOr::Or(pipeline)) = link;
+            output += &self.in_every_state(|this| {
+                let start = this.state.clone();
+                let output = this.pipeline(pipeline, stdin)?;
+                let mut outcomes = mem::take(&mut this.alternatives);
+                outcomes.extend(matches!(link, ast::AndOr::Or(_)).then(|| start.clone()));
+                outcomes.push(mem::take(&mut this.state));
+                this.go_on_from(outcomes, start);
+                Ok(output)
             })?;
         }
         Ok(output)
@@ -309,6 +341,13 @@ impl Walker {
         }
         self.unseen = was_unseen;
 
+        // `$(<file)` is short for `$(cat file)`.
+        if words.is_empty()
+            && assignments.is_empty()
+            && streams.call.redirects.iter().any(|file| !file.writes)
+        {
+            words.push("cat".into());
+        }
         // Assignments before a command last only as long as it does.
         let before = (!words.is_empty() && !assignments.is_empty()).then(|| self.state.clone());
         let names = assignments.into_iter().map(|assignment| self.assign(assignment));
@@ -410,8 +449,16 @@ impl Walker {
         let output = run(self, stdin)?;
         if !call.redirects.is_empty() {
             // Whether an input file is shown depends on who reads it.
-            let reader = self.calls.get(first_call).map(|call| call.program.as_str());
-            call.unseen |= reader.is_none_or(|reader| listed("wc read : true", reader));
+            let is_quiet = |reader: &Call| {
+                listed("wc : true", &reader.program)
+                    || Search::of(reader).is_some_and(|search| !search.prints)
+            };
+            call.unseen |= self.calls.get(first_call).is_none_or(is_quiet);
+            if let [only] = &mut self.calls[first_call..]
+                && Search::of(only).is_some()
+            {
+                only.unseen |= stdout.as_deref() == Some(Path::new("/dev/null"));
+            }
             self.calls.push(call);
         }
         let Some(file) = stdout else { return Ok(output) };

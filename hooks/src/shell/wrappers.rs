@@ -2,8 +2,9 @@
 
 use super::walk::{Output, Walker};
 use super::wildcard::{NAME, UNKNOWN};
-use super::{Call, Find, Unreadable};
+use super::{Call, Find, Redirect, Unreadable};
 use crate::args::{Args, listed};
+use crate::effects::Git;
 
 struct Wrapper {
     programs: &'static str,
@@ -87,6 +88,22 @@ impl Walker {
                 let scripts = Args::parse(&call.args, valued).operands;
                 scripts.iter().map(|script| self.subshell(|this| this.script(script, None))).collect()
             }
+            "run-s" | "run-p" | "npm-run-all" => {
+                let scripts = Args::parse(&call.args, "--max-parallel").operands;
+                self.for_each(&["npm", "run", "{}"].map(String::from), "{}", &scripts)
+            }
+            "git" => match Git::of(call)
+                .filter(|git| git.verb == "submodule" && git.args.operand(0) == "foreach")
+            {
+                Some(_) => {
+                    let after = call.args.splitn(2, |word| word == "foreach").last().unwrap_or_default();
+                    self.subshell(|this| this.script(&Args::leading(after, "").1.join(" "), None))
+                }
+                None => return Ok(None),
+            },
+            "node" if call.args.first().is_some_and(|option| option == "--run") => {
+                self.run(&[&["npm".into(), "run".into()], &call.args[1..]].concat(), stdin)
+            }
             "python" => {
                 let module = call.args.iter().position(|word| word == "-m");
                 let first_operand = call.args.len() - leading("-W -X -c").1.len();
@@ -118,6 +135,10 @@ impl Walker {
             let runs_packages = listed("pnpm yarn bun", &call.program);
             rest = match rest {
                 [verb, rest @ ..] if listed(wrapper.verbs, verb) => rest,
+                [tool, verb, rest @ ..] if tool == "tool" && listed(wrapper.verbs, verb) => rest,
+                [verb, name, ..] if runs_packages && verb == "run" && listed(PACKAGE_PROGRAMS, name) => {
+                    &rest[1..]
+                }
                 [name, ..] if runs_packages && listed(PACKAGE_PROGRAMS, name) => rest,
                 _ => return Ok(None),
             };
@@ -128,6 +149,11 @@ impl Walker {
                 options.options.extend(more.options);
                 rest = after;
             }
+        }
+        if listed("time strace ltrace", &call.program)
+            && let Some(report) = options.value("-o --output")
+        {
+            self.opens(call, report, true);
         }
         if listed("command builtin", &call.program) {
             return self.run(rest, call.stdin.clone()).map(Some);
@@ -157,9 +183,21 @@ impl Walker {
         output.map(Some)
     }
 
+    /// A file that the wrapper itself opens, which is as good as a redirection.
+    fn opens(&mut self, wrapper: &Call, file: &str, writes: bool) {
+        let redirects = vec![Redirect { target: file.into(), writes }];
+        self.calls.push(Call {
+            cwd: wrapper.cwd.clone(),
+            unseen: wrapper.unseen,
+            redirects,
+            ..Call::default()
+        });
+    }
+
     fn xargs(&mut self, call: &Call) -> Output {
         let valued = "-I -n -P -L -d -a -s -E -j --max-args --max-procs --delimiter --arg-file --jobs";
         let (options, mut command) = Args::leading(&call.args, valued);
+        options.values("-a --arg-file").iter().for_each(|file| self.opens(call, file, false));
         let mut input =
             call.stdin.as_deref().filter(|_| !options.has("-a --arg-file")).unwrap_or(UNKNOWN).to_owned();
         if let Some(index) = command.iter().position(|word| word == ":::") {

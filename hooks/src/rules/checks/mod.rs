@@ -4,7 +4,7 @@ mod run;
 mod runners;
 mod scripts;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foreman_config::RoleKind;
 
@@ -34,19 +34,15 @@ pub(crate) fn may_be_one(guard: &Guard, call: &Call) -> bool {
 }
 
 pub(crate) struct Checks<'a> {
-    is_architect: bool,
-    root: std::path::PathBuf,
+    guard: &'a Guard<'a>,
+    root: PathBuf,
     /// Every spelling of a check, with the check as the config has it.
     runs: Vec<(Run, &'a str)>,
 }
 
 impl<'a> Checks<'a> {
-    pub fn new(guard: &Guard<'a>) -> Self {
-        let mut checks = Self {
-            is_architect: guard.kind == RoleKind::Architect,
-            root: real(guard.root),
-            runs: Vec::new(),
-        };
+    pub fn new(guard: &'a Guard<'a>) -> Self {
+        let mut checks = Self { guard, root: real(guard.root), runs: Vec::new() };
         for check in &guard.config.checks {
             for command in [Some(&check.run), check.quick.as_ref()].into_iter().flatten() {
                 checks.learn(command, &checks.root.clone(), command, 0);
@@ -81,10 +77,19 @@ impl<'a> Checks<'a> {
         calls
     }
 
+    fn is_architect(&self) -> bool {
+        self.guard.kind == RoleKind::Architect
+    }
+
     pub fn judge(&self, call: &Call) -> Verdict {
-        match self.check_run_by(call, 0) {
+        // A check in the main checkout is the same check.
+        let is_outside = !call.cwd.starts_with(self.guard.root);
+        let inside =
+            is_outside.then(|| call.cwd.strip_prefix(&self.guard.places().main_checkout).ok()).flatten();
+        let in_project = inside.map(|folder| Call { cwd: self.root.join(folder), ..call.clone() });
+        match self.check_run_by(in_project.as_ref().unwrap_or(call), 0) {
             None => Ok(()),
-            Some(_) if self.is_architect => Rule::Checks.deny(ARCHITECT_READS_ONLY),
+            Some(_) if self.is_architect() => Rule::Checks.deny(ARCHITECT_READS_ONLY),
             Some(check) => Rule::Checks.deny(format!(
                 "this runs the check `{check}` by hand. Use the `checks` tool, which records the result, \
                  or narrow the run to the tests or files that you name"
@@ -98,7 +103,7 @@ impl<'a> Checks<'a> {
             for (check_run, check) in &self.runs {
                 match run.overlap(check_run) {
                     Overlap::Whole => return Some(*check),
-                    Overlap::Part if self.is_architect => return Some(*check),
+                    Overlap::Part if self.is_architect() => return Some(*check),
                     Overlap::Part => is_narrowed = true,
                     Overlap::None => {}
                 }

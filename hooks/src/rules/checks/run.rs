@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::runners::{self, Kind, Runner};
 use super::scripts;
 use crate::args::{Args, listed};
-use crate::resolve::{real, without_dots};
+use crate::resolve::{is_unknown, real, without_dots};
 use crate::shell::Call;
 
 const MANIFESTS: &str = "package.json Cargo.toml pyproject.toml go.mod Makefile pom.xml build.gradle \
@@ -36,6 +36,8 @@ pub(super) struct Run {
     pub package: PathBuf,
     /// The files, tests and packages that it is narrowed to. None means all.
     selection: Vec<PathBuf>,
+    /// The program's file, when it is named by its path.
+    script: Option<PathBuf>,
 }
 
 impl Run {
@@ -48,10 +50,18 @@ impl Run {
         }
         let valued = [runner.valued, runner.narrowing, runner.folder].join(" ");
         let args = Args::parse(&words, &valued);
-        if words.iter().any(|word| listed(RUNS_NOTHING, word)) || args.has(runner.idle) {
+        let is_idle = args.has(runner.idle) && args.value(runner.idle) != Some("false");
+        if is_idle || words.iter().any(|word| listed(RUNS_NOTHING, word)) {
             return Vec::new();
         }
-        let cwd = real(&call.path(args.value(runner.folder).unwrap_or_default()));
+        let mut cwd = real(&call.path(args.value(runner.folder).unwrap_or_default()));
+        if cwd.ends_with("Cargo.toml") {
+            cwd.pop();
+        }
+        // Checks are run where they work, so a folder that cannot be worked out is most likely the project.
+        if cwd.iter().nth(1).is_some_and(is_unknown) {
+            cwd = root.into();
+        }
         let has_manifest = |folder: &&Path| {
             *folder == root || MANIFESTS.split(' ').any(|manifest| folder.join(manifest).is_file())
         };
@@ -69,6 +79,7 @@ impl Run {
                     words: words.into(),
                     package: package.into(),
                     selection,
+                    script: None,
                 }
             };
         let filters = args.values(runner.narrowing);
@@ -99,7 +110,14 @@ impl Run {
             }
             Kind::Subcommands | Kind::Paths | Kind::Unknown => {
                 let (task, operands) = runner.task_and_operands(&args.operands);
-                vec![run(runner, &call.program, task, &words, &[operands, &filters].concat())]
+                // Given no package, Go takes the one that it is in.
+                let operands = if call.program == "go" && operands.is_empty() { &["."] } else { operands };
+                let script = (call.spelling.contains('/') || call.program.ends_with(".sh"))
+                    .then(|| call.path(&call.spelling));
+                vec![Self {
+                    script,
+                    ..run(runner, &call.program, task, &words, &[operands, &filters].concat())
+                }]
             }
         }
     }
@@ -111,14 +129,15 @@ impl Run {
             || CHECKING_WORDS.iter().any(|word| self.task.contains(word) || self.program.contains(word))
     }
 
-    /// The commands behind a package script or a make target.
+    /// The commands behind a package script, a make target or a shell script.
     pub fn body(&self) -> Option<String> {
         match self.program.as_str() {
             "npm" => {
                 let extra = shlex::try_join(self.words.iter().map(String::as_str)).ok()?;
                 Some(format!("{} {extra}", scripts::package_script(&self.package, &self.task)?))
             }
-            "make" => scripts::make_recipe(&self.package, &self.task),
+            "make" | "just" => scripts::recipe(&self.program, &self.package, &self.task),
+            _ if self.words.is_empty() => scripts::shell_script(self.script.as_ref()?, &self.package),
             _ => None,
         }
     }
@@ -149,9 +168,11 @@ impl Run {
     }
 }
 
-/// Drops what does not narrow a run: numbers, the whole package, and its whole test folder.
+/// Drops what does not narrow a run: numbers, switches, the whole package, and its whole test folder.
 fn selection(runner: &Runner, words: &[&str], cwd: &Path, package: &Path) -> Vec<PathBuf> {
-    let named = words.iter().filter(|word| !word.is_empty() && word.parse::<f64>().is_err());
+    let named = words
+        .iter()
+        .filter(|word| !word.is_empty() && word.parse::<f64>().is_err() && !listed("true false .*", word));
     let paths = named.map(|word| without_dots(&cwd.join(word.trim_end_matches("..."))));
     let is_everything = |path: &PathBuf| {
         let is_test_folder =

@@ -41,15 +41,17 @@ const JS_NARROWING: &str = "-t -g -f -k -m --testNamePattern --testPathPattern -
                             --match --test-name-pattern --filter --spec";
 const JS_VALUED: &str = "-c -r -R -j --config --root --reporter --reporters --outputFile --maxWorkers --workers \
     --pool --environment --env --mode --timeout --testTimeout --retry --retries --require --import --project \
-    --exclude --shard --test-reporter --test-reporter-destination --coverage.reporter --coverageReporters";
+    --exclude --shard --test-reporter --test-reporter-destination --coverage.reporter --coverageReporters \
+    --coverage.provider --coverageDirectory --testEnvironment";
 
 /// For a program that is not in the table.
 pub(super) static ANY: Runner = runner("", Kind::Unknown, JS_NARROWING, JS_VALUED);
 
 static RUNNERS: &[Runner] = &[
+    Runner { folder: "--prefix -C", ..runner("npm", Kind::Scripts, "-w --workspace", "--loglevel") },
     Runner {
         folder: "--prefix -C --dir --cwd",
-        ..runner("npm pnpm yarn bun", Kind::Scripts, "-w -F --workspace --filter", "--loglevel --reporter")
+        ..runner("pnpm yarn bun", Kind::Scripts, "-F --filter", "--loglevel --reporter")
     },
     Runner {
         default_verbs: "run watch dev",
@@ -75,7 +77,8 @@ static RUNNERS: &[Runner] = &[
             Kind::Paths,
             "-k -m",
             "-c -n -o -p -r -W --tb --cov --cov-report --maxfail --durations --junitxml --rootdir --ignore \
-             --deselect --timeout --color --log-level --dist --basetemp",
+             --deselect --timeout --color --log-level --dist --basetemp --junit-xml --log-cli-level --capture \
+             --import-mode --cov-config --ignore-glob --numprocesses --override-ini --html",
         )
     },
     Runner {
@@ -96,20 +99,24 @@ static RUNNERS: &[Runner] = &[
             "-c --config --select --ignore --output-format --timeout",
         )
     },
-    runner(
-        "cargo",
-        Kind::Subcommands,
-        "-p -E --package --test --bin --example --bench --filter-expr",
-        "-j -F -D -W -A -Z --jobs --features --target --target-dir --profile --manifest-path --color --exclude \
+    Runner {
+        folder: "--manifest-path",
+        ..runner(
+            "cargo",
+            Kind::Subcommands,
+            "-p -E --package --test --bin --example --bench --filter-expr",
+            "-j -F -D -W -A -Z --jobs --features --target --target-dir --profile --color --exclude \
          --message-format --test-threads --skip --format --deny --warn --allow",
-    ),
+        )
+    },
     Runner {
         folder: "-C",
         ..runner(
             "go",
             Kind::Subcommands,
             "-run -bench -fuzz",
-            "-count -timeout -tags -p -parallel -coverprofile -covermode -coverpkg -o -skip",
+            "-count -timeout -tags -p -parallel -coverprofile -covermode -coverpkg -o -skip -shuffle -cpu -mod -vet \
+             -ldflags -gcflags",
         )
     },
     runner(
@@ -132,10 +139,10 @@ static RUNNERS: &[Runner] = &[
     Runner {
         folder: "-p --project-dir",
         idle: "-m --dry-run",
-        ..runner("gradle", Kind::Targets, "--tests", "-x --exclude-task --console")
+        ..runner("gradle", Kind::Targets, "--tests", "-x -P -D --exclude-task --console --warning-mode")
     },
     Runner {
-        idle: "-DskipTests",
+        idle: "-DskipTests -Dmaven.test.skip",
         ..runner("mvn", Kind::Targets, "-Dtest -Dit.test -pl --projects", "-P -T -f -s")
     },
 ];

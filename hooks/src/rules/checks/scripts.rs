@@ -1,4 +1,4 @@
-//! The bodies of package scripts and make targets.
+//! The bodies of package scripts, make targets and shell scripts.
 
 use std::path::Path;
 
@@ -7,6 +7,9 @@ use serde_json::Value;
 
 use super::runners::{self, Kind, Runner};
 use crate::args::{Args, listed};
+
+const MAX_SCRIPT_BYTES: u64 = 4096;
+const INDENT: [char; 2] = ['\t', ' '];
 
 /// The script that a package manager's arguments name, and the words that it is given.
 pub(super) fn invoked<'a>(
@@ -41,19 +44,42 @@ pub(super) fn runner_of(package: &Path, name: &str) -> &'static Runner {
     known.unwrap_or(&runners::ANY)
 }
 
-/// A target's prerequisites, as `make` commands, and then its own lines. Make's variables are left out.
-pub(super) fn make_recipe(package: &Path, target: &str) -> Option<String> {
-    let makefile = read_text(&package.join("Makefile")).ok()?.replace("\\\n", " ");
-    let mut lines = makefile.lines();
+/// The text of a shell script of the project.
+pub(super) fn shell_script(file: &Path, package: &Path) -> Option<String> {
+    let is_small = file.metadata().is_ok_and(|about| about.is_file() && about.len() < MAX_SCRIPT_BYTES);
+    let text = (is_small && file.starts_with(package)).then(|| read_text(file).ok())??;
+    let is_shell = file.extension().is_some_and(|end| end == "sh") || text.lines().next()?.ends_with("sh");
+    is_shell.then_some(text)
+}
+
+/// A target's prerequisites, as commands of `program`, and then its own lines.
+pub(super) fn recipe(program: &str, package: &Path, target: &str) -> Option<String> {
+    let files = if program == "make" { ["Makefile", "GNUmakefile"] } else { ["justfile", "Justfile"] };
+    let text = files.iter().find_map(|file| read_text(&package.join(file)).ok())?.replace("\\\n", " ");
+    let mut lines = text.lines();
     let prerequisites = lines.find_map(|line| {
-        let (targets, rest) = line.split_once(':').filter(|_| !line.starts_with('\t'))?;
+        let (targets, rest) = line.split_once(':').filter(|_| !line.starts_with(INDENT))?;
         (listed(targets, target) && !rest.starts_with('='))
             .then(|| rest.split('#').next().unwrap_or_default())
     })?;
-    let recipe = lines.map_while(|line| line.strip_prefix('\t')).map(|line| {
-        let line = line.trim_start_matches(['@', '-', '+']).replace("$(MAKE)", "make");
-        line.split(' ').filter(|word| !word.starts_with("$(")).collect::<Vec<_>>().join(" ")
-    });
-    let before = prerequisites.split_whitespace().map(|target| format!("make {target}"));
-    Some(before.chain(recipe).collect::<Vec<_>>().join("\n"))
+    let recipe = lines.map_while(|line| line.strip_prefix(INDENT));
+    let recipe = recipe.map(|line| line.trim_start().trim_start_matches(['@', '-', '+']).to_owned());
+    let before = prerequisites.split_whitespace().map(|target| format!("{program} {target}"));
+    Some(with_variables(&before.chain(recipe).collect::<Vec<_>>().join("\n"), &text))
+}
+
+/// Fills in each `$(NAME)` that the makefile sets to plain text, and leaves out the others.
+fn with_variables(recipe: &str, makefile: &str) -> String {
+    let value = |name: &str| {
+        let set = makefile.lines().find_map(|line| {
+            line.strip_prefix(name)?.trim_start_matches([' ', '\t', ':', '?']).strip_prefix('=')
+        });
+        set.filter(|value| !value.contains(['$', '#'])).map(str::trim).or((name == "MAKE").then_some("make"))
+    };
+    let mut parts = recipe.split("$(");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |text, part| {
+        let (name, after) = part.split_once(')').unwrap_or_default();
+        text + value(name).unwrap_or_default() + after
+    })
 }
