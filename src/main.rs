@@ -58,6 +58,9 @@ fn cancel_on_signal() -> std::io::Result<CancellationToken> {
         tokio::spawn(async move {
             signals.recv().await;
             cancel.cancel();
+            // A second one does not wait. The next run recovers as it would from a crash.
+            signals.recv().await;
+            std::process::exit(Exit::Failed as i32);
         });
     }
     Ok(cancel)

@@ -254,7 +254,10 @@ impl Screen {
     fn wrap(&self, line: &str) {
         let width = console::Term::stderr().size_checked().filter(|_| !self.live.is_hidden());
         let options = textwrap::Options::new(width.map_or(usize::MAX, |(_, columns)| columns.into()));
-        self.print(&textwrap::fill(line, options.subsequent_indent(&" ".repeat(21))));
+        self.print(&textwrap::fill(
+            line,
+            options.word_splitter(textwrap::WordSplitter::NoHyphenation).subsequent_indent(&" ".repeat(21)),
+        ));
     }
 
     fn print(&self, line: &str) {

@@ -14,8 +14,11 @@ use foreman_scripted_model::ScriptedModel;
 
 use crate::print::{Exit, Printer, note};
 
-const INTRODUCTION: &str = "This demo runs the real Claude Code against Foreman's built-in scripted model, in a temporary\n\
-repository. It needs no sign-in and spends no tokens: its key is a dummy, and the costs are make-believe.\n";
+const INTRODUCTION: &str = "\
+This demo runs the real Claude Code against Foreman's built-in scripted model,
+in a temporary repository. It needs no sign-in and spends no tokens: its key
+is a dummy, and the costs are make-believe.
+";
 
 const SET_UP: &str = "git init -q -b main && git config user.name Demo && git config user.email demo@example.com \
 && git add -A && git commit -qm 'Start the blog tools'";

@@ -43,7 +43,9 @@ impl Store {
         // Most runs are short. Leaving a small log behind spares each of them a sync to disk.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         // Each new process reads that log whole, and only this empties it.
-        if std::fs::metadata(state_dir.join(format!("{DATABASE}-wal"))).is_ok_and(|log| log.len() > MOST_LOG_BYTES) {
+        if std::fs::metadata(state_dir.join(format!("{DATABASE}-wal")))
+            .is_ok_and(|log| log.len() > MOST_LOG_BYTES)
+        {
             db.busy_timeout(Duration::ZERO)?;
             let _ = db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
             db.busy_timeout(BUSY_TIMEOUT)?;
