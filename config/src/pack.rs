@@ -1,6 +1,9 @@
 //! Packs: settings and traits for one platform, kept as data under `plugin/packs/`.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Config;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -14,12 +17,36 @@ macro_rules! salesforce {
     };
 }
 
+impl Config {
+    /// Drops what the pack brought and a setting turns off. A team's own builder of that name stays.
+    pub(crate) fn drop_unwanted_builders(&mut self) {
+        if self.salesforce.agentforce.as_deref() == Some("off") {
+            self.roles
+                .builders
+                .retain(|_, builder| builder.agent.as_deref() != Some("foreman:salesforce-agentforce"));
+        }
+    }
+}
+
 impl Pack {
+    /// Its folder under `plugin/packs/`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Salesforce => "salesforce",
+        }
+    }
+
     /// The pack's layer of the config.
     pub(crate) fn config(self) -> &'static str {
         match self {
             Self::Salesforce => salesforce!("pack.json"),
         }
+    }
+
+    /// The pack's checks, as they are written in a config.
+    pub fn checks(self) -> Vec<Value> {
+        let layer: Value = serde_json::from_str(self.config()).unwrap_or_default();
+        layer["checks"].as_array().cloned().unwrap_or_default()
     }
 
     /// The pack's traits for `all` or for one role.
