@@ -4,7 +4,7 @@ use std::path::Path;
 
 use foreman_config::paths::UserDirs;
 use foreman_config::text::read_text;
-use foreman_config::{PLUGIN_PREFIX, Project, Role, RoleKind};
+use foreman_config::{PLUGIN_PREFIX, Pack, Project, Role, RoleKind};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -19,6 +19,11 @@ const CHECKS_TOOL: &str = "mcp__plugin_foreman_foreman__checks";
 pub enum Agent {
     /// One of Foreman's, by its name in the plugin.
     Own(String),
+    /// One of the project's pack's. Claude Code never sees it outside a stage.
+    Pack {
+        name: String,
+        text: String,
+    },
     /// A project's or a user's agent file, as it was when the story started.
     File {
         name: String,
@@ -42,6 +47,9 @@ impl Agent {
     pub fn of(role: Role, project: &Project, user: &UserDirs) -> Result<Self> {
         if let Some(name) = role.agent.strip_prefix(PLUGIN_PREFIX) {
             let exists = embedded(&format!("agents/{name}.md")).is_some();
+            if let Some(text) = project.config.pack.and_then(|pack| pack_agent(pack, name)) {
+                return Ok(Self::Pack { name: name.into(), text });
+            }
             return Ok(if exists { Self::Own(name.into()) } else { Self::Missing(role.agent.into()) });
         }
         if role.agent.contains(':') {
@@ -63,6 +71,7 @@ impl Agent {
     pub fn define(&self, role: Role, extra_tools: &[String]) -> Result<Definition> {
         let (name, text) = match self {
             Self::Own(name) => (name.clone(), embedded(&format!("agents/{name}.md")).unwrap_or_default()),
+            Self::Pack { name, text } => (name.clone(), text.clone()),
             Self::File { name, text } => (format!("project-{}", crate::story::slug(name)), text.clone()),
             Self::OtherPlugin(name) => {
                 return Ok(Definition { full_name: name.clone(), tools: extra_tools.into(), file: None });
@@ -103,6 +112,14 @@ impl Agent {
             file: Some((format!("agents/{name}.md"), content)),
         })
     }
+}
+
+/// A pack's agents are builders. Each file holds only its craft, and the builder's prompt follows it.
+fn pack_agent(pack: Pack, name: &str) -> Option<String> {
+    let craft = embedded(&format!("packs/{}/agents/{name}.md", pack.name()))?;
+    let builder = embedded("agents/builder.md")?;
+    let (_, duties) = FrontMatter::read(&builder).ok()?;
+    Some(format!("{craft}\n{duties}"))
 }
 
 /// Claude Code knows an agent by its `name`, whatever its file is called.
