@@ -58,6 +58,13 @@ pub enum Command {
     },
     /// Print a completion script for your shell
     Completions { shell: clap_complete::Shell },
+    /// Start a review on a reviewer's outside engine, or wait for one
+    Review(crate::commands::review::Review),
+    /// Print a story's roles, models, engines and checks as JSON
+    WorkflowArgs {
+        /// The story's id
+        story: String,
+    },
     /// Ask the guard about a command
     #[command(subcommand)]
     Guard(Guard),

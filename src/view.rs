@@ -140,6 +140,7 @@ impl Screen {
                 let (mark, result) = result_of(role, ending, state);
                 self.finish_row(role, mark, &result, Some(usage));
             }
+            Event::FellBack { line, .. } => self.line(Mark::Notable, "warning", line),
             Event::Denied { role, denial } => {
                 let target = one_line(&denial.target.replace(&self.worktree, ""));
                 let target = console::truncate_str(&target, 80, "…");
@@ -238,7 +239,7 @@ impl Screen {
     fn finish_row(&mut self, key: &str, mark: Mark, result: &str, usage: Option<&Usage>) {
         let Some(row) = self.close_row(key) else { return };
         let mut facts: Vec<_> =
-            usage.into_iter().flat_map(|usage| usage.models.iter().map(|model| one_line(model))).collect();
+            usage.iter().map(|usage| one_line(&usage.ran_on())).filter(|models| !models.is_empty()).collect();
         facts.push(duration(row.started.elapsed().as_secs_f64()));
         facts.extend(usage.map(|usage| format!("${:.2}", usage.cost_usd)));
         let facts = style(format!("({})", facts.join(", "))).for_stderr().dim();

@@ -15,6 +15,7 @@ pub mod pipeline;
 mod process;
 mod programs;
 pub mod receipt;
+pub mod review;
 pub mod settings;
 mod ship;
 pub mod signs;

@@ -16,3 +16,10 @@ pub fn duration(seconds: f64) -> String {
         _ => format!("{}h {:02}m", whole / 3600, whole / 60 % 60),
     }
 }
+
+/// A code block that nothing in `text` can close.
+pub fn fenced(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim())
+}

@@ -2,6 +2,7 @@
 
 #![deny(clippy::print_stdout, reason = "stdout carries the protocol")]
 
+mod review;
 mod shaping;
 mod story;
 
@@ -67,7 +68,7 @@ impl Server {
 
 impl Server {
     fn tools() -> ToolRouter<Self> {
-        Self::check_tools() + Self::shaping_tools() + Self::story_tools()
+        Self::check_tools() + Self::review_tools() + Self::shaping_tools() + Self::story_tools()
     }
 
     fn reply(&self, result: foreman_engine::Result<impl ToString>) -> Result<String, String> {

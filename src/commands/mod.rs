@@ -3,6 +3,7 @@
 mod build;
 mod decide;
 mod guard;
+pub mod review;
 mod shaping;
 
 use std::io::IsTerminal;
@@ -40,6 +41,8 @@ pub async fn run(command: Command, context: &Context) -> Result<Exit> {
         }
         Command::Checks(arguments) => checks(arguments, context).await,
         Command::Decide(command) => decide::run(command, context),
+        Command::Review(arguments) => review::run(arguments, context).await,
+        Command::WorkflowArgs { story } => review::workflow_args(&story, context).await,
         Command::Guard(command) => guard::run(command, context),
         Command::Traits(command) => shaping::traits(command, context),
         Command::Settings(command) => shaping::settings(command, context),

@@ -7,6 +7,7 @@ mod checks;
 mod conversation;
 mod crashes;
 mod doctor;
+mod engines;
 mod first_use;
 mod guards;
 mod receipts;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use foreman_config::{Engine, EngineName};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -43,6 +44,21 @@ pub struct Usage {
     /// Claude Code's running total, which takes in the earlier runs of a resumed session.
     pub session_cost_usd: f64,
     pub seconds: f64,
+    /// The outside engine that ran the stage in Claude's place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub engine: Option<EngineName>,
+}
+
+impl Usage {
+    pub(crate) fn by_engine(self, engine: &Engine) -> Self {
+        Self { engine: Some(engine.name), models: vec![engine.model.to_string()], ..self }
+    }
+
+    /// The models as people read them. An engine's is written as in the settings, `engine:model`.
+    pub fn ran_on(&self) -> String {
+        let engine = self.engine.map(|engine| format!("{}:", engine.name())).unwrap_or_default();
+        engine + &self.models.join(", ")
+    }
 }
 
 #[derive(Debug, Default)]

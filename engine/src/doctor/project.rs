@@ -128,6 +128,7 @@ fn agent_models(store: &Store) -> Result<Line> {
             let Event::StageEnded { role, usage, .. } = &logged.event else { continue };
             if logged.at < since
                 || usage.models.is_empty()
+                || usage.engine.is_some()
                 || latest.get(role).is_some_and(|(id, _)| *id > logged.id)
             {
                 continue;

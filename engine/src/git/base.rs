@@ -64,9 +64,7 @@ impl Git {
     /// As [`staged_since`](Self::staged_since) the base: the remote's as last fetched, if stories ship there.
     pub async fn staged_since_base(&self, config: &Config) -> Result<Vec<PathBuf>> {
         let branch = self.base_branch(config).await?;
-        let (remote, local) =
-            (format!("refs/remotes/{}/{branch}", config.remote), format!("refs/heads/{branch}"));
-        for base in if config.ship.pushes() { [remote, local] } else { [local, remote] } {
+        for base in base_refs(config, &branch) {
             match self.staged_since(&base).await {
                 Err(_) if self.commit_of(&base).await?.is_none() => {}
                 found => return found,
@@ -89,6 +87,13 @@ impl Git {
         }
         self.commit_of(&reference).await?.ok_or_else(|| no_base(branch))
     }
+}
+
+/// Where to look for the base branch, with the place that stories ship to first.
+pub fn base_refs(config: &Config, branch: &str) -> [String; 2] {
+    let (remote, local) =
+        (format!("refs/remotes/{}/{branch}", config.remote), format!("refs/heads/{branch}"));
+    if config.ship.pushes() { [remote, local] } else { [local, remote] }
 }
 
 fn no_base(branch: &str) -> Error {

@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 use crate::error::{Error, Result};
 use crate::process::{Command, Env, Kind, Launch, Output, Scope};
 
+pub use base::base_refs;
 pub use scan::Scan;
 pub use status::Status;
 
@@ -154,6 +155,11 @@ impl Git {
 impl<'a> Call<'a> {
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.command.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.command.env(name, value);
         self
     }
 

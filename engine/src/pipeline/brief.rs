@@ -59,9 +59,7 @@ impl Brief<'_> {
 
     /// Text that someone else wrote, fenced so that it cannot pass for a section of the brief.
     fn quote(&mut self, text: &str) {
-        let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-        let fence = "`".repeat(longest_run.max(2) + 1);
-        self.paragraph(format_args!("{fence}\n{}\n{fence}", text.trim()));
+        self.paragraph(crate::words::fenced(text));
     }
 
     fn section(&mut self, heading: &str, text: &str) {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use foreman_config::EngineName;
 use serde::{Deserialize, Serialize};
 
 use super::Setup;
@@ -48,12 +49,19 @@ pub enum Event {
     StageStarted {
         role: String,
         round: u32,
+        /// Empty for a stage on an outside engine.
         session: String,
         worktree: PathBuf,
     },
     Denied {
         role: String,
         denial: Denial,
+    },
+    /// A reviewer's engine gave no verdict, so its own agent runs. This ends the engine's stage, if one began.
+    FellBack {
+        role: String,
+        engine: EngineName,
+        line: String,
     },
     StageEnded {
         role: String,

@@ -8,6 +8,7 @@ mod brief;
 mod driver;
 mod event;
 mod next;
+mod outside_review;
 mod pick_up;
 mod round;
 mod setup;
@@ -15,6 +16,7 @@ mod stages;
 mod state;
 mod steps;
 mod summary;
+mod workflow_args;
 
 use std::path::{Path, PathBuf};
 
@@ -33,6 +35,7 @@ pub use round::{Judgement, Round};
 pub use setup::Setup;
 pub use state::{StageRecord, State};
 pub use summary::{Outcome, Summary};
+pub use workflow_args::workflow_args;
 
 impl State {
     pub fn load(store: &Store, story: &str) -> Result<Self> {

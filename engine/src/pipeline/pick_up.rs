@@ -270,6 +270,9 @@ impl PickUp<'_> {
         let config = &setup.config;
         let default = crew.claude.setting("ANTHROPIC_MODEL").or_else(|| crew.claude.setting("model"));
         let models = config.roles.all().map(|role| {
+            if let Some(engine) = config.roles.reviewer(role.name).and_then(|own| own.engine.as_ref()) {
+                return (role.name, agent::Usage::default().by_engine(engine).ran_on());
+            }
             let model = agent::model_for(role, config).or(default.as_deref());
             (role.name, model.unwrap_or("Claude Code's default").to_owned())
         });

@@ -71,14 +71,14 @@ impl Driver<'_> {
     /// One that is cut short does not stop the others, whose verdicts are kept.
     pub(super) async fn judge(&self, state: &State, roles: &[String]) -> Result<()> {
         let stages = roles.iter().map(async |role| {
-            if let Some(engine) = state.setup.config.roles.reviewer(role).and_then(|reviewer| reviewer.engine.as_ref()) {
-                (self.journal.watch)(Progress::Warning(&format!(
-                    "the {} engine was unavailable for the {role} reviewer (this version runs no outside engines); running its own agent",
-                    engine.name.name()
-                )));
+            if self.judge_on_engine(state, role).await? {
+                return Ok(());
             }
             let schema = if role == TESTER { schema::<Verdict>() } else { schema::<Review>() };
-            self.run_stage(state, role, state.builds(), &schema, |answer| serde_json::from_value(answer).map(Ending::Judged)).await
+            self.run_stage(state, role, state.builds(), &schema, |answer| {
+                serde_json::from_value(answer).map(Ending::Judged)
+            })
+            .await
         });
         join_all(stages).await.into_iter().collect()
     }
@@ -108,7 +108,8 @@ impl Driver<'_> {
         let together = if let Step::Judge(roles) = next(state) { roles.len() } else { 1 };
         let budget_usd = budget_left(state).map(|left| left / together as f64);
         // A conversation from another worktree is full of paths that no longer hold.
-        let mut open = state.sessions.get(role).filter(|open| open.worktree == worktree.dir());
+        let mut open =
+            state.sessions.get(role).filter(|open| open.is_resumable() && open.worktree == worktree.dir());
         let finished = loop {
             let session = &match open.take() {
                 Some(open) => Session { id: open.id.clone(), resumed_at_usd: Some(open.cost_usd) },

@@ -79,6 +79,13 @@ pub struct OpenSession {
     pub running: Option<u32>,
 }
 
+impl OpenSession {
+    /// An outside engine's stage has no conversation.
+    pub fn is_resumable(&self) -> bool {
+        !self.id.is_empty()
+    }
+}
+
 #[derive(Debug, Clone, serde::Serialize)]
 pub struct StageRecord {
     pub role: String,
@@ -288,6 +295,7 @@ impl State {
                 self.stopped_for = Some(reason.clone());
                 self.wait_is_over |= needs_fix;
             }
+            Event::FellBack { role, .. } => drop(self.sessions.remove(role)),
             Event::Denied { .. } => {}
         }
     }

@@ -16,6 +16,10 @@ impl Identity {
         table::start_time(pid).map(|started| Self { pid, started })
     }
 
+    pub fn of_child(child: &tokio::process::Child) -> Option<Self> {
+        Self::of(Pid::from_raw(child.id()?.cast_signed())?)
+    }
+
     pub fn own() -> Option<Self> {
         Self::of(getpid())
     }

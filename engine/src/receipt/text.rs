@@ -41,7 +41,7 @@ impl Display for Receipt {
             let usage = &stage.usage;
             let read = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens;
             let tokens = format!("{read} in, {} out", usage.output_tokens);
-            let (models, time) = (usage.models.join(", "), duration(usage.seconds));
+            let (models, time) = (usage.ran_on(), duration(usage.seconds));
             format!(
                 "{} {:12} {models:20} {tokens:22} ${:<6.2} {time}",
                 stage.round, stage.role, usage.cost_usd

@@ -1,0 +1,119 @@
+//! Deciding whether what an engine printed is a verdict.
+
+use schemars::Schema;
+use schemars::transform::{RecursiveTransform, Transform};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::quota;
+use crate::agent::Usage;
+use crate::agent::answers::{Finding, Review, schema};
+use crate::output::plain;
+use crate::process::End;
+
+const LONGEST_REASON: usize = 400;
+
+/// An engine's output, in terms that all engines share.
+#[derive(Debug, Default)]
+pub struct Said {
+    /// The CLI's own parse of the answer.
+    pub structured: Option<Value>,
+    /// The model's last message.
+    pub text: String,
+    /// Why the turn does not count, whatever the answer and the exit code.
+    pub failure: Option<String>,
+    /// The CLI's errors. Never the model's words, since a review can discuss quotas.
+    pub errors: String,
+    pub usage: Usage,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum NoVerdict {
+    OutOfQuota(String),
+    Other(String),
+}
+
+impl Said {
+    pub fn verdict(&self, end: End) -> Result<Review, NoVerdict> {
+        let verdict = match (end, &self.failure) {
+            (End::TimedOut, _) => Err("it ran over time; raise the engine's `minutes`".into()),
+            (End::Dismissed, _) => Err("it is not signed in; run it once in a terminal and sign in".into()),
+            (_, Some(failure)) => Err(failure.clone()),
+            (End::Exited(0), None) => self.structured.as_ref().map_or_else(|| find_in(&self.text), validate),
+            (End::Exited(code), None) => Err(format!("it ended with code {code}")),
+            (End::Cancelled, None) => Err("it was stopped".into()),
+        };
+        verdict.map_err(|why| match (quota::notice_in(&self.errors), self.errors.trim().lines().next()) {
+            (Some(notice), _) => NoVerdict::OutOfQuota(brief(notice)),
+            (None, Some(error)) => NoVerdict::Other(brief(&format!("{why}: {error}"))),
+            (None, None) => NoVerdict::Other(brief(&why)),
+        })
+    }
+}
+
+/// A program's words as one line of a message.
+pub fn brief(text: &str) -> String {
+    plain(text).split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST_REASON).collect()
+}
+
+/// The outermost JSON objects in a text, whatever lies between them.
+pub fn objects_in(mut text: &str) -> impl Iterator<Item = Value> {
+    std::iter::from_fn(move || {
+        loop {
+            text = &text[text.find('{')?..];
+            let mut values = serde_json::Deserializer::from_str(text).into_iter();
+            if let Some(Ok(object)) = values.next() {
+                text = &text[values.byte_offset()..];
+                return Some(object);
+            }
+            text = &text[1..];
+        }
+    })
+}
+
+/// The failure of an engine whose output lacks the event that ends a turn.
+pub fn unfinished(stdout: &str) -> String {
+    match objects_in(stdout).next() {
+        _ if stdout.trim().is_empty() => "it printed nothing",
+        None => "it printed no JSON",
+        Some(_) => "it printed no result",
+    }
+    .into()
+}
+
+/// The last verdict counts, except that an approval, which may be a quotation, never outweighs a send-back.
+fn find_in(text: &str) -> Result<Review, String> {
+    let candidates =
+        objects_in(text).filter(|object| object.get("approved").or(object.get("findings")).is_some());
+    let verdicts = candidates.map(|object| validate(&object));
+    let weightiest = verdicts.max_by_key(|verdict| verdict.as_ref().is_ok_and(|review| !review.approved));
+    weightiest.unwrap_or_else(|| Err("it gave no verdict".into()))
+}
+
+fn validate(answer: &Value) -> Result<Review, String> {
+    let wrong_shape = |cause: String| format!("its verdict has the wrong shape: {cause}");
+    if !answer.is_object() {
+        return Err(wrong_shape("it is not an object".into()));
+    }
+    let review = Review::deserialize(answer).map_err(|error| wrong_shape(error.to_string()))?;
+    // This is how a model says that it could not review. With no finding, it would pass as approval.
+    if !review.approved && review.findings.is_empty() {
+        return Err(format!("it neither approved nor gave a finding. {}", review.checked));
+    }
+    Ok(Review { approved: !review.findings.iter().any(Finding::stops), ..review })
+}
+
+/// The verdict's schema with every property required and no other allowed, as strict providers demand.
+pub fn strict_schema() -> String {
+    let mut tighten = RecursiveTransform(|schema: &mut Schema| {
+        schema.remove("default");
+        if let Some(properties) = schema.get("properties").and_then(Value::as_object) {
+            let names = json!(properties.keys().collect::<Vec<_>>());
+            schema.insert("required".into(), names);
+            schema.insert("additionalProperties".into(), json!(false));
+        }
+    });
+    let mut strict: Schema = serde_json::from_str(&schema::<Review>()).unwrap_or_default();
+    tighten.transform(&mut strict);
+    strict.as_value().to_string()
+}
