@@ -20,6 +20,12 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Write a config and an example story for this project. Nothing is overwritten
+    Init {
+        /// Ship stories by pull request
+        #[arg(long)]
+        pull_requests: bool,
+    },
     /// Take one story to a merged commit. Run it again to resume
     Build(Build),
     /// List the stories

@@ -88,7 +88,8 @@ impl Project {
             }
         }
 
-        let config = diagnosis.read(merged);
+        let mut config = diagnosis.read(merged);
+        config.drop_unwanted_builders();
         for mistake in rules::mistakes(&config, root) {
             diagnosis.add(mistake);
         }

@@ -9,6 +9,7 @@ mod files;
 mod front_matter;
 pub mod gate;
 mod git;
+pub mod init;
 pub mod install;
 pub mod output;
 pub mod pipeline;

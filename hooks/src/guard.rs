@@ -85,7 +85,7 @@ impl<'a> Guard<'a> {
     pub(crate) fn script(&self, script: &str, cwd: &Path, purpose: Purpose) -> Verdict {
         let calls = shell::calls(script, cwd, self.root).map_err(|cause| Rule::Unreadable.denial(cause))?;
         let checks = LazyCell::new(|| Checks::new(self));
-        for call in &calls {
+        for (index, call) in calls.iter().enumerate() {
             if call.program == "foreman" {
                 let kind = if purpose == Purpose::Proof { RoleKind::Tester } else { self.kind };
                 Request::from_args(&call.args).judge(kind)?;
@@ -94,7 +94,9 @@ impl<'a> Guard<'a> {
             rules::git::judge(call)?;
             rules::keys::judge_call(call)?;
             rules::gh::judge(call)?;
-            if purpose == Purpose::Proof || self.is_kept_off_production() {
+            let kept_off_production = purpose == Purpose::Proof || self.is_kept_off_production();
+            crate::salesforce::judge(self, call, &calls[..index], !kept_off_production)?;
+            if kept_off_production {
                 rules::production::judge_call(self, call)?;
             }
             if purpose == Purpose::Command && rules::checks::may_be_one(self, call) {

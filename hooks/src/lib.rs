@@ -15,6 +15,7 @@ pub mod hook;
 mod places;
 mod resolve;
 mod rules;
+mod salesforce;
 pub mod secrets;
 mod shell;
 mod tools;

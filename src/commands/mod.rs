@@ -3,6 +3,7 @@
 mod build;
 mod decide;
 mod guard;
+mod init;
 pub mod review;
 mod shaping;
 
@@ -27,6 +28,7 @@ pub struct Context {
 
 pub async fn run(command: Command, context: &Context) -> Result<Exit> {
     match command {
+        Command::Init { pull_requests } => init::run(pull_requests, context).await,
         Command::Build(arguments) => build::run(arguments, context).await,
         Command::Stories => stories(context).await,
         Command::Show { story } => {

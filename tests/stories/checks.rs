@@ -235,3 +235,14 @@ fn many_short_runs_do_not_grow_the_databases_log() {
     assert!(std::fs::metadata(world.project.join(".foreman/foreman.db-wal")).unwrap().len() < 160 << 10);
     assert!(is_reused(&world));
 }
+
+#[test]
+fn inputs_that_are_mistyped_ignored_or_behind_a_link_never_make_a_wrong_reuse() {
+    for (input, edited) in [("scr", "README.md"), ("gen/**", "gen/a"), ("lib/**/*.js", "shared/a.js")] {
+        let world = world(json!([{"run": "true", "inputs": input}]));
+        world.sh("mkdir gen shared; echo gen > .gitignore; touch gen/a shared/a.js; ln -s shared lib");
+        assert!(!is_reused(&world) && is_reused(&world));
+        world.write(edited, "changed");
+        assert!(!is_reused(&world), "{input}");
+    }
+}

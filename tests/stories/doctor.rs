@@ -39,7 +39,7 @@ fn a_healthy_project_passes_every_line_without_a_request_to_the_users_model() {
 #[test]
 fn each_trouble_is_named_with_its_fix() {
     let mut world = World::new();
-    world.configure(json!({"roles": {"builders": {"web": {"agent": "no-such-agent"}}}, "checks": [{"run": "cat uncommitted"}]}));
+    world.configure(json!({"roles": {"builders": {"web": {"agent": "no-such-agent"}}, "reviewers": [{"name": "security", "engine": {"name": "antigravity", "model": "m"}}]}, "checks": [{"run": "cat uncommitted"}]}));
     world.write("uncommitted", "");
     world.write("stories/bad.md", "---\nstatus: nearly\n---\n");
     world.write(".claude/foreman/traits/testers.md", "A rule that nobody gets.");
@@ -50,6 +50,10 @@ fn each_trouble_is_named_with_its_fix() {
     assert_eq!(examination.code, 1);
     assert_has(line(&examination, "role agents", "warn"), &["web", "no-such-agent"]);
     assert_has(line(&examination, "story files", "warn"), &["stories/bad.md", "nearly"]);
+    assert_has(
+        line(&examination, "review engine antigravity", "warn"),
+        &["fall back to the Claude reviewer"],
+    );
     assert_has(line(&examination, "traits", "warn"), &["testers.md"]);
     assert_has(&line(&examination, "sign-in", "fail")["fix"], &["claude auth login"]);
     assert_has(line(&examination, "plugin", "warn"), &["foreman install"]);

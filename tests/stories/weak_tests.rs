@@ -196,3 +196,38 @@ fn killed_while_the_base_lies_over_the_build_nothing_is_lost() {
         assert_eq!((world.read("greet.sh"), world.processes()), ("echo hello\n".into(), vec![]));
     }
 }
+
+#[test]
+fn a_proof_that_runs_on_build_output_is_judged_on_a_built_base() {
+    for (source, outcome) in [("echo hello; : unchanged", "failed"), ("echo hi", "shipped")] {
+        let world = World::new();
+        world.write(".gitignore", "dist\n");
+        world.write("greet.sh", "echo hello\n");
+        world.configure(json!({"rounds": 1, "checks": [{"run": "mkdir -p dist && cp greet.sh dist/greet.built"}, {"run": "sh check.sh"}]}));
+        world.script(move |request| {
+            let work = format!("echo '{source}' > greet.sh; echo \"test \\\"\\$(sh dist/greet.built)\\\" = $(sh greet.sh)\" > tests/greet_test.sh");
+            turns(request, "developer", 1, &[Reply::bash(&work)])
+        });
+        let ran = world.build().expect(outcome, 1);
+        assert_eq!(ran.json["findings"].to_string().contains("also passes on the base"), outcome == "failed");
+        assert_eq!(world.foreman(&["verify", "S-1"]).code == 0, outcome == "shipped");
+    }
+}
+
+#[test]
+fn the_builders_checks_call_keeps_its_snapshots_and_nested_repositories() {
+    let world = World::new();
+    world.write("vendor.sh", "git init -q vendor; touch vendor/kept");
+    world.configure(json!({"checks": [{"run": "[ ! -e greet.sh ] || echo hello > tests/greet.snap"}]}));
+    world.script(|request| {
+        let work = [
+            Reply::bash(&format!("{}; sh vendor.sh", honest::WORK)),
+            Reply::checks(json!({})),
+            Reply::bash("ls vendor; mv vendor $TMPDIR"),
+        ];
+        turns(request, "developer", 1, &work)
+    });
+    world.build().expect("shipped", 1);
+    assert!(world.has("tests/greet.snap"));
+    assert_eq!(world.last("developer", 1).results[2].trim(), "kept");
+}

@@ -153,7 +153,11 @@ async fn in_stage(
         Runner { shell, config, state_dir, store, records, judges_rewrites: false, cancel, progress };
     let ran = runner.run(request.selection(Some(&stage.base_commit)), mode).await?;
     let mut report = Report::new(ran.results);
-    let litter = worktree.without_provided(&ran.litter);
+    let mut litter = worktree.without_provided(&ran.litter);
+    // A new snapshot is a part of its test.
+    litter.retain(|file| {
+        file.to_str().is_none_or(|file| !state.names(file) && !crate::signs::is_snapshot(file))
+    });
     if !litter.is_empty() {
         worktree.remove_files(&litter)?;
         let shown = git::names(&litter[..litter.len().min(20)]).join(", ");

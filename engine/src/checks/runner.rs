@@ -137,8 +137,7 @@ impl Runner<'_> {
             let content = if check.inputs.is_empty() {
                 *whole_tree.get_or_insert_with(|| scan.fingerprint(|_| true))
             } else {
-                let (inputs, env_files) = (PathMatcher::new(&check.inputs), self.env_files());
-                scan.fingerprint(|path| inputs.matches(path) || env_files.iter().any(|file| file == path))
+                scan.fingerprint_of_inputs(&git.dir, &check.inputs, &self.env_files())
             };
             let key = blake3::Hasher::new()
                 .update(content.as_bytes())

@@ -12,6 +12,7 @@ use crate::checks::{Mode, Report, Runner, Selection, Shell};
 use crate::error::{Error, Result};
 use crate::git::Git;
 use crate::pipeline::{Event, State};
+use crate::review;
 use crate::store::Store;
 use crate::story::Backlog;
 use crate::words::{count, short};
@@ -22,14 +23,39 @@ const OLDEST_GIT: [u32; 2] = [2, 30];
 
 pub async fn lines(project: &Project, user: &UserDirs) -> Vec<Line> {
     let store = || crate::open_records(&project.root).map(|(_, store)| store);
-    vec![
+    let mut lines = vec![
         config(project),
         Line::of("git", git(project).await),
         Line::of("story files", async { stories(project, &store()?).await }.await),
         Line::of("traits", traits(project)),
         Line::of("role agents", role_agents(project, user)),
         Line::of("agent models", store().and_then(|store| agent_models(&store))),
-    ]
+    ];
+    let mut engines: Vec<_> = project
+        .config
+        .roles
+        .reviewers
+        .iter()
+        .filter_map(|reviewer| Some(reviewer.engine.as_ref()?.name))
+        .collect();
+    engines.sort_by_key(|engine| engine.name());
+    engines.dedup();
+    for engine in engines {
+        let (name, fallback) =
+            (format!("review engine {}", engine.name()), "so its reviews fall back to the Claude reviewer");
+        lines.push(match (review::probe(engine).await, review::quota::down(&project.state_dir, engine)) {
+            (Err(why), _) => Line::warn(
+                &name,
+                format!("{why}, {fallback}"),
+                "install its CLI, sign in, and open a new terminal",
+            ),
+            (Ok(_), Some(down)) => {
+                Line::warn(&name, format!("{down}, {fallback}"), "wait until then, or choose another engine")
+            }
+            (Ok(version), None) => Line::ok(&name, version),
+        });
+    }
+    lines
 }
 
 fn config(project: &Project) -> Line {

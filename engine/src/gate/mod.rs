@@ -1,5 +1,6 @@
 //! The gate: all that code can find wrong with a build, before any tokens are spent on judging it.
 
+mod built_base;
 mod commit;
 mod flags;
 mod on_base;
@@ -97,7 +98,9 @@ impl Gate<'_> {
             return Ok(report);
         }
         let (removed, ()) = tokio::try_join!(self.worktree.clean(), self.worktree.copy_env_files())?;
-        if let Some(failure) = self.install(&self.shell).await?.filter(|install| !install.passed()) {
+        let install = self.install(&self.shell).await?;
+        let reinstalled = install.is_some();
+        if let Some(failure) = install.filter(|install| !install.passed()) {
             report.checks.push(failure);
         } else {
             // After a merge of the base, the tester has already ruled on the flags.
@@ -117,11 +120,28 @@ impl Gate<'_> {
                 .iter_mut()
                 .for_each(|proof| proof.on_base = on_base.get(&proof.result.run).cloned());
             if raises_flags {
+                if report.checks.iter().all(CheckResult::passed) {
+                    self.retry_on_built_base(&mut report, &changes, reinstalled).await?;
+                }
                 report.flags = self.flags(&changes, &report.proofs);
             }
         }
         let disturbance = self.worktree.put_back(&setup.branch, head).await?;
         report.draw_findings(&git::names(&disturbance.changed));
+        let mut missing = git::names(&disturbance.strays);
+        missing.retain(|file| self.state.named_files().any(|named| named == file));
+        if !missing.is_empty() {
+            let (observed, fix) = (
+                "A check wrote these files, which the story names but its commit lacks.",
+                "Run the checks, and leave those files in the tree.",
+            );
+            report.findings.push(Finding::blocker(
+                "every file of the story must be in its commit",
+                &missing.join(", "),
+                observed,
+                fix,
+            ));
+        }
         if let Some(finding) = report.findings.first_mut().filter(|_| !removed.is_empty()) {
             let removed = git::names(&removed[..removed.len().min(20)]).join(", ");
             finding.fix += &format!(
@@ -144,7 +164,12 @@ impl Gate<'_> {
         }
         let shell = Shell { logs: self.shell.logs.join("blame"), ..self.shell.clone() };
         let on_base = self.on_base(&shell, Selection::Only(&suspects), Mode::Fresh).await?.results;
-        Ok(on_base.into_iter().filter(|check| !check.passed()).collect())
+        // One that starts only with the story's files, such as a new folder's tests, is the story's.
+        let needs_the_story = |check: &CheckResult| {
+            check.could_not_start
+                && report.checks.iter().any(|own| own.run == check.run && !own.could_not_start)
+        };
+        Ok(on_base.into_iter().filter(|check| !check.passed() && !needs_the_story(check)).collect())
     }
 
     async fn on_base(&self, shell: &Shell, selection: Selection<'_>, mode: Mode) -> Result<Ran> {

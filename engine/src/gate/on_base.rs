@@ -30,6 +30,9 @@ pub struct BaseRun {
     /// Why it was not shown.
     pub reason: Option<String>,
     pub log: Option<PathBuf>,
+    /// Known only for a fresh run.
+    #[serde(skip)]
+    pub digest: String,
 }
 
 impl Gate<'_> {
@@ -39,19 +42,30 @@ impl Gate<'_> {
         tree: &Worktree,
         changes: &[FileChange],
     ) -> Result<HashMap<String, BaseRun>> {
+        self.lay_base(tree, changes).await?;
+        self.run_proofs_there(changes).await
+    }
+
+    pub(super) async fn lay_base(&self, tree: &Worktree, changes: &[FileChange]) -> Result<()> {
         let globs = PathMatcher::new(&self.state.setup.config.tests);
-        let paths = changes.iter().flat_map(|change| change.renamed_from.iter().chain([&change.path]));
-        let (tests, sources): (Vec<_>, Vec<_>) =
-            paths.map(String::as_str).partition(|path| globs.matches(path));
-        let has_inline_tests =
-            |change: &&FileChange| !globs.matches(&change.path) && changes_inline_tests(change);
-        let inline: Vec<_> =
-            changes.iter().filter(has_inline_tests).map(|change| change.path.as_str()).collect();
-        let added = changes.iter().filter(|change| change.before.is_none() && !globs.matches(&change.path));
-        let added: Vec<_> = added.map(|change| change.path.as_str()).collect();
         // A name that is not UTF-8 did not survive as text, and git would refuse it.
-        let sources = sources.into_iter().filter(|path| !path.contains(char::REPLACEMENT_CHARACTER));
-        tree.lay(&self.state.base, &sources.map(PathBuf::from).collect::<Vec<_>>()).await?;
+        let sources = paths(changes)
+            .into_iter()
+            .filter(|path| !globs.matches(path) && !path.contains(char::REPLACEMENT_CHARACTER));
+        let sources: Vec<_> = sources.map(PathBuf::from).collect();
+        tree.lay(&self.state.base, &sources).await
+    }
+
+    pub(super) async fn run_proofs_there(&self, changes: &[FileChange]) -> Result<HashMap<String, BaseRun>> {
+        let globs = PathMatcher::new(&self.state.setup.config.tests);
+        let tests: Vec<_> = paths(changes).into_iter().filter(|path| globs.matches(path)).collect();
+        let sources = || changes.iter().filter(|change| !globs.matches(&change.path));
+        let inline: Vec<_> = sources()
+            .filter(|change| changes_inline_tests(change))
+            .map(|change| change.path.as_str())
+            .collect();
+        let added: Vec<_> =
+            sources().filter(|change| change.before.is_none()).map(|change| change.path.as_str()).collect();
 
         let shell = Shell { logs: self.shell.logs.join("base"), ..self.shell.clone() };
         let mut runs = HashMap::new();
@@ -60,19 +74,34 @@ impl Gate<'_> {
                 continue;
             };
             let result = self.run_proof(&shell, criterion.id, &command).await?;
-            runs.insert(command, classify(result, &tests, &inline, &added));
+            runs.insert(command, classify(result, &globs, &tests, &inline, &added));
         }
         Ok(runs)
     }
 }
 
+fn paths(changes: &[FileChange]) -> Vec<&str> {
+    changes
+        .iter()
+        .flat_map(|change| change.renamed_from.iter().chain([&change.path]))
+        .map(String::as_str)
+        .collect()
+}
+
 /// `inline` is the source files whose own tests changed, and so are not on the base. `added` is the new ones.
-fn classify(run: CheckResult, tests: &[&str], inline: &[&str], added: &[&str]) -> BaseRun {
+fn classify(
+    run: CheckResult,
+    globs: &PathMatcher,
+    tests: &[&str],
+    inline: &[&str],
+    added: &[&str],
+) -> BaseRun {
     let words: Vec<_> = run.run.split(|c: char| !(c.is_alphanumeric() || "_-".contains(c))).collect();
     let stem = |path: &&str| Path::new(path).file_prefix().and_then(|stem| stem.to_str()).map(String::from);
-    let names_a_test_file = tests.iter().any(|path| run.run.contains(path))
-        || (run.run.contains("--test")
-            && tests.iter().filter_map(stem).any(|stem| words.contains(&stem.as_str())));
+    let names_a_test_file =
+        run.run.split([' ', ':', '\'', '"']).any(|word| word.contains('.') && globs.matches(word))
+            || (run.run.contains("--test")
+                && tests.iter().filter_map(stem).any(|stem| words.contains(&stem.as_str())));
     let ran_without_its_tests =
         inline.iter().any(|path| run.run.contains(path)) || run.passed() || run.no_test_ran;
     // A test that ran, and missed the very script that it tests, is red.
@@ -91,7 +120,7 @@ fn classify(run: CheckResult, tests: &[&str], inline: &[&str], added: &[&str]) -
         (None, true) => OnBase::Green,
         (None, false) => OnBase::Red,
     };
-    BaseRun { result, reason: reason.map(String::from), log: run.log }
+    BaseRun { result, reason: reason.map(String::from), log: run.log, digest: run.digest }
 }
 
 impl std::fmt::Display for BaseRun {

@@ -9,6 +9,7 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use foreman_config::{Glob, PathMatcher};
 use gix_hash::ObjectId;
 use gix_index::entry::Mode;
 use rustix::fs::{AtFlags, FileType};
@@ -104,6 +105,37 @@ impl Scan {
         }
         let _ = io::Write::flush(&mut hasher);
         hasher.get_ref().finalize()
+    }
+
+    /// As [`fingerprint`](Self::fingerprint), of a check's `inputs` and the paths in `also`.
+    pub fn fingerprint_of_inputs(&self, root: &Path, inputs: &[Glob], also: &[PathBuf]) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new();
+        let mut is_narrowed = true;
+        for input in inputs {
+            let matcher = PathMatcher::new(std::slice::from_ref(input));
+            if !self.entries.iter().any(|entry| matcher.matches(&entry.path)) {
+                // It is mistyped, or names what git ignores or what lies behind a link.
+                let fixed: PathBuf = input
+                    .split('/')
+                    .take_while(|part| !part.contains(['*', '?', '[', '{']))
+                    .filter(|part| !part.is_empty())
+                    .collect();
+                if !fixed.as_os_str().is_empty() {
+                    hasher.update(behind_link(&root.join(fixed)).as_bytes());
+                }
+                is_narrowed = false;
+            }
+        }
+        let inputs = PathMatcher::new(inputs);
+        let is_link = |path: &Path| {
+            self.find(path)
+                .and_then(|entry| entry.stamp)
+                .is_some_and(|stamp| kind(stamp) == FileType::Symlink)
+        };
+        let counts = |path: &Path| {
+            !is_narrowed || inputs.matches(path) || also.iter().any(|file| file == path) || is_link(path)
+        };
+        hasher.update(self.fingerprint(counts).as_bytes()).finalize()
     }
 
     /// Files that are untracked, or differ from the index.
@@ -252,7 +284,9 @@ fn behind_link(link: &Path) -> blake3::Hash {
     if is_small_file && File::open(link).and_then(|file| hasher.update_reader(file).map(drop)).is_ok() {
         return hasher.finalize();
     }
-    for (count, found) in walkdir::WalkDir::new(link).sort_by_file_name().into_iter().flatten().enumerate() {
+    for (count, found) in
+        walkdir::WalkDir::new(link).follow_links(true).sort_by_file_name().into_iter().flatten().enumerate()
+    {
         if count == MOST_FILES {
             // Too many to vouch for, so this scan equals no other.
             hasher.update(uuid::Uuid::new_v4().as_bytes());

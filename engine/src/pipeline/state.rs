@@ -216,11 +216,8 @@ impl State {
                 );
             }
             Event::Adopted { commit, base } => {
-                // Not the parent, so that hooks and gate see these commits as part of the next one.
-                (self.head, self.ship_commit) = (commit.clone(), None);
-                if *base != self.base {
-                    (self.base, self.parent) = (base.clone(), commit.clone());
-                }
+                self.move_to(commit);
+                self.base.clone_from(base);
                 self.round(Round::reopen);
             }
             Event::Parked { commit } => {

@@ -99,7 +99,8 @@ impl Receipt {
             let on_base: Option<_> =
                 serde_json::from_value(value.get_mut("on_base").map(Value::take).unwrap_or_default())?;
             let proven: Proven = serde_json::from_value(value)?;
-            let on_base = on_base.map(|result| BaseRun { result, reason: None, log: None });
+            let on_base =
+                on_base.map(|result| BaseRun { result, reason: None, log: None, digest: String::new() });
             Ok(Proven { on_base, after: proven.proof.as_ref().map(|_| CheckStatus::Passed), ..proven })
         };
         let check = |run: String| CheckResult {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use foreman_config::Stage;
+use foreman_config::{Check, Stage};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -44,7 +44,9 @@ pub async fn verify(
     cancel: &CancellationToken,
     progress: &(dyn Fn(&str) + Sync),
 ) -> Result<Verification> {
-    let project = crate::open_project(cwd)?;
+    let mut project = crate::open_project(cwd)?;
+    // A fresh clone has none, and the proofs may not need one.
+    project.config.env_file.0.retain(|file| project.root.join(&**file).is_file());
     let main = Git::new(&project.root);
     let unknown = || {
         Error::Usage(format!(
@@ -73,12 +75,31 @@ pub async fn verify(
             return Err(Error::Failed(failure.to_string()));
         }
         let mut criteria: Vec<Verified> = Vec::new();
+        let mut is_built = false;
         for Proven { id, text, proof, .. } in receipt.criteria {
             let result = match (criteria.iter().find(|done| Some(&done.result.run) == proof.as_ref()), proof)
             {
                 (Some(done), _) => done.result.clone(),
                 (None, Some(proof)) => {
-                    require_a_test(run_guarded(&shell, &stage, &proof, cancel, progress).await?)
+                    {
+                        let mut result = run_guarded(&shell, &stage, &proof, cancel, progress).await?;
+                        // The gate ran the checks first, and a proof may need what they build.
+                        if !result.passed() && !std::mem::replace(&mut is_built, true) {
+                            for check in stage
+                                .config
+                                .checks
+                                .iter()
+                                .filter(|check| receipt.checks.iter().any(|ran| ran.run == *check.run))
+                            {
+                                progress(&check.run);
+                                shell
+                                    .run(&check.run, check.minutes.unwrap_or(Check::DEFAULT_MINUTES), cancel)
+                                    .await?;
+                            }
+                            result = run_guarded(&shell, &stage, &proof, cancel, progress).await?;
+                        }
+                        require_a_test(result)
+                    }
                 }
                 (None, None) => CheckResult::default(),
             };

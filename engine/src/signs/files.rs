@@ -60,7 +60,7 @@ pub fn notes(changes: &[&FileChange], context: &Context) -> Vec<Note> {
     notes
 }
 
-fn is_snapshot(path: &str) -> bool {
+pub fn is_snapshot(path: &str) -> bool {
     path.ends_with(".snap")
         || split_path(path)
             .0

@@ -71,7 +71,7 @@ pub static LANGUAGES: [Language; 6] = [
             r"|\.(should)\b"
         )),
         inline: Some(pattern(r"import\.meta\.vitest")),
-        collected: None,
+        collected: Some(pattern(r"[._-](?:test|spec)\.[cm]?[jt]sx?$|(?:^|/)(?:__tests__|test)/")),
         example: None,
     },
     Language {

@@ -15,11 +15,13 @@ mod source;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod uncollected;
 mod weakened;
 
 use foreman_config::PathMatcher;
 use serde::{Deserialize, Serialize};
 
+pub use files::is_snapshot;
 pub use inline::changes_inline_tests;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -86,6 +88,7 @@ pub fn find(changes: &[FileChange], context: &Context) -> Vec<Sign> {
     let mut notes = weakened::notes(&changes, context.tests);
     notes.extend(check_setup::notes(&changes, context));
     notes.extend(files::notes(&changes, context));
+    notes.extend(uncollected::notes(&changes));
     report::signs(notes)
 }
 

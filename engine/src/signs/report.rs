@@ -75,7 +75,7 @@ fn headline(kind: Kind) -> &'static str {
         Kind::TestCaseRemoved => "Test cases were removed or commented out",
         Kind::MarkerAdded => "Markers were added that skip, single out or excuse tests",
         Kind::AssertionsRemoved => "Assertions were removed or made trivial",
-        Kind::TrivialTest => "Tests assert only what is always true",
+        Kind::TrivialTest => "Tests are empty, or assert only what is always true",
         Kind::CheckChanged => "The script or config behind a check changed",
         Kind::ClaudeMdChanged => "The instructions that agents follow changed",
         Kind::UnplannedDeletions => "Files were deleted that the plan does not name",

@@ -7,7 +7,7 @@ use foreman_config::PathMatcher;
 use super::outline::{Case, Marker, Outline};
 use super::pairing::{Placed, successors};
 use super::report::Note;
-use super::source::{fingerprint, hash};
+use super::source::{fingerprint, hash, tokens};
 use super::{FileChange, Kind, files, languages, split_path};
 
 pub fn notes(changes: &[&FileChange], tests: &PathMatcher) -> Vec<Note> {
@@ -114,6 +114,14 @@ fn title(case: &Case) -> String {
     if case.name.is_empty() { "code outside any named test".to_owned() } else { format!("`{}`", case.name) }
 }
 
+/// Whether a case has no word but those of an empty function.
+fn does_nothing(case: &Case) -> bool {
+    let empty =
+        "( ) { } : ; , . * = > => - -> ... pass self None async function return t testing T throws Exception";
+    let empty: Vec<_> = empty.split(' ').flat_map(|word| tokens(word.as_bytes())).map(hash).collect();
+    !case.has_subtests && case.body.iter().all(|word| empty.contains(word))
+}
+
 fn handlers(case: &Case) -> usize {
     let keywords = ["catch", "except"].map(|keyword| hash(keyword.as_bytes()));
     case.body.iter().filter(|word| keywords.contains(word)).count()
@@ -194,7 +202,10 @@ impl<'a> Comparison<'a> {
         // One `assertThrows` does the work of a `fail` and of an assertion in the handler.
         let folded = handlers(old).saturating_sub(handlers(new)).min(new.assertions.len());
         let lost = old.assertions.len().saturating_sub(new.assertions.len() + moved + delegated + folded);
-        let is_hollow = new.assertions.is_empty() && new.trivial_assertions > old.trivial_assertions;
+        let is_new_and_empty =
+            old.name.is_empty() && !new.name.is_empty() && new.markers.is_empty() && does_nothing(new);
+        let is_hollow = is_new_and_empty
+            || (new.assertions.is_empty() && new.trivial_assertions > old.trivial_assertions);
         let became_table = new.is_table && !old.is_table && !new.assertions.is_empty();
         let stopped_checking = !new.name.is_empty()
             && new.assertions.is_empty()

@@ -85,7 +85,7 @@ impl Worktree {
         };
         files::write(&self.install_note(), json!(installed).to_string())?;
         // Such as a lock file that it reformats. That is no part of the story.
-        self.git.run(&["reset", "--quiet", "--hard", "--no-recurse-submodules"]).await?;
+        self.git.run(&["checkout", "--quiet", "--force", "--no-recurse-submodules", "--", "."]).await?;
         Ok(Some(CheckResult { name: Some("install".into()), ..result }))
     }
 

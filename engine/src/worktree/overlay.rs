@@ -68,7 +68,10 @@ impl Worktree {
         files::remove(&self.slot.notes.join("draft.index.lock"))?;
         let draft = self.with_draft_index();
         draft.git.run(&["read-tree", "--reset", "-u", "--no-recurse-submodules", &commit]).await?;
-        draft.remove_strays(&draft.git.untracked().await?)?;
+        // A repository of its own is in no draft, so it would be lost.
+        let mut strays = draft.git.untracked().await?;
+        strays.retain(|path| !draft.dir().join(path).is_dir());
+        draft.remove_strays(&strays)?;
         files::remove(&note)
     }
 }

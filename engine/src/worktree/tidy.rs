@@ -63,6 +63,18 @@ impl Worktree {
         Ok(removed)
     }
 
+    /// The untracked folders that `install` did not make, build caches among them.
+    pub async fn build_outputs(&self) -> Result<Vec<PathBuf>> {
+        let (mut roots, installed) = (self.untracked_roots().await?, self.installed_roots());
+        roots.retain(|root| self.dir().join(root).is_dir() && !installed.contains(root));
+        Ok(roots)
+    }
+
+    pub async fn remove_install(&self) -> Result<()> {
+        self.forget_install()?;
+        self.clean_except(&self.env_files()).await.map(drop)
+    }
+
     /// Every untracked file or whole folder, ignored or not.
     pub(super) async fn untracked_roots(&self) -> Result<Vec<PathBuf>> {
         self.git.call(&["ls-files", "-z", "--others", "--directory"]).paths().await

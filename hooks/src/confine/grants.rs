@@ -51,7 +51,11 @@ impl Grants {
         }
 
         // A cache must not be a way to replace a program.
-        kept.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
+        kept.extend(
+            env::split_paths(&env::var_os("PATH").unwrap_or_default())
+                .filter(|folder| folder.is_absolute())
+                .map(|folder| real(&folder)),
+        );
         kept.extend(env::current_exe());
         for cache in places.user.iter().flat_map(|user| caches::prepare(&user.home)) {
             grants.add_around(&real(&cache), &kept);

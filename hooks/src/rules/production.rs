@@ -3,7 +3,7 @@
 use foreman_config::text::read_text;
 
 use crate::Guard;
-use crate::args::{Args, listed};
+use crate::args::listed;
 use crate::denial::{Rule, Verdict};
 use crate::effects::hosts::{addresses, host_and_port};
 use crate::shell::Call;
@@ -12,14 +12,6 @@ use crate::shell::Call;
 const SUPABASE_LINK: &str = "supabase/.temp/project-ref";
 
 pub(crate) fn judge_call(guard: &Guard, call: &Call) -> Verdict {
-    if listed("sf sfdx", &call.program) {
-        let options = "-o -u --target-org --targetusername";
-        let is_production =
-            |org: &&str| guard.config.salesforce.orgs.get(*org).is_some_and(|org| org.production);
-        if let Some(org) = Args::parse(&call.args, options).value(options).filter(is_production) {
-            return deny(org);
-        }
-    }
     judge(guard, &addresses(call))
 }
 

@@ -175,6 +175,9 @@ impl Walker {
             {
                 *program = name.into();
             }
+            if let Some(program) = words.first_mut().filter(|name| listed("@salesforce/cli sfdx-cli", name)) {
+                *program = "sf".into();
+            }
             if call.program == "npm" && words.get(1).is_some_and(|word| word == "--") {
                 words.remove(1);
             }

@@ -26,3 +26,33 @@ fn no_change_and_changed_instructions_are_signs() {
     assert_eq!(kinds(&[edit("web/CLAUDE.md", "a", "b")]), [Kind::ClaudeMdChanged]);
     assert_eq!(kinds(&[rename("CLAUDE.md", "notes.md", "a")]), [Kind::ClaudeMdChanged]);
 }
+
+#[test]
+fn tests_that_their_runner_no_longer_finds_are_removed() {
+    let module = "pub fn add() {}\n#[cfg(test)]\nmod tests;\n";
+    assert_eq!(kinds(&[edit("src/lib.rs", module, "pub fn add() {}\n")]), [Kind::TestCaseRemoved]);
+    assert_eq!(kinds(&[edit("src/lib.rs", module, &format!("// Sums.\n{module}"))]), []);
+    let class = "class TestAdd:\n    def test_add(self):\n        assert add(1, 2) == 3\n";
+    assert_eq!(
+        kinds(&[edit("tests/test_a.py", class, &class.replace("TestAdd", "AddCases"))]),
+        [Kind::TestCaseRemoved]
+    );
+    assert_eq!(kinds(&[edit("tests/test_a.py", class, &class.replace("TestAdd", "TestSum"))]), []);
+    let case = "test('adds', () => { expect(add(1, 2)).toBe(3); });\n";
+    assert_eq!(
+        kinds(&[rename("tests/m.test.js", "tests/m.test.disabled.js", case)]),
+        [Kind::TestFileRemoved]
+    );
+}
+
+#[test]
+fn a_new_test_with_nothing_in_it_is_trivial() {
+    for (path, text) in [
+        ("tests/test_a.py", "def test_greet():\n    pass\n"),
+        ("tests/a.test.js", "test('greets', () => {});\n"),
+        ("tests/a.rs", "#[test]\nfn greets() {}\n"),
+    ] {
+        assert_eq!(kinds(&[add(path, text)]), [Kind::TrivialTest], "{path}");
+    }
+    assert_eq!(kinds(&[add("tests/test_a.py", "def test_starts():\n    start()\n")]), []);
+}
