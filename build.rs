@@ -5,5 +5,7 @@ fn main() {
         // The guard starts on every tool call, and loading libgcc_s is a good part of its run. With the
         // unwinder linked in, nothing needs that library.
         println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
+        // At a fixed address there is nothing to relocate, which saves time and memory at each start.
+        println!("cargo::rustc-link-arg-bins=-no-pie");
     }
 }
