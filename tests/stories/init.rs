@@ -104,3 +104,14 @@ fn pull_requests_are_offered_and_written_on_request() {
         &["Stories ship by", "stops such a story"],
     );
 }
+
+#[test]
+fn a_python_app_of_loose_modules_gets_its_dependencies_and_is_not_packaged() {
+    let world = World::empty();
+    world.write("pyproject.toml", "[project]\nname = \"app\"\ndependencies = [\"six>=1\"]\n");
+    ["app.py", "util.py"].iter().for_each(|module| world.write(module, ""));
+    world.commit("Start");
+    let install = world.foreman(&["init", "--json"]).json["install"].to_string();
+    assert_has(&install, &["'six>=1'"]);
+    assert_lacks(install, &["-e ."]);
+}

@@ -82,3 +82,20 @@ fn the_packs_agents_need_the_pack() {
     world.configure(json!({"roles": {"builders": {"developer": {"agent": "foreman:salesforce-admin"}}}}));
     assert_has(world.build().stderr, &["foreman:salesforce-admin", "not in Foreman's plugin"]);
 }
+
+#[test]
+fn a_package_manager_or_a_sourced_file_is_no_way_to_production() {
+    let world = World::new();
+    world.write("sfdx-project.json", "{}");
+    world.write(".sf/config.json", r#"{"target-org": "dev"}"#);
+    world.configure(json!({"salesforce": {"orgs": {"dev": {}, "prod": {"production": true}}}}));
+    let is_allowed = |command: &str| world.foreman(&["guard", "explain", command]).code == 0;
+    assert!(is_allowed("yarn sf project deploy start -o dev") && is_allowed("sf project deploy start"));
+    for command in [
+        "yarn sf project deploy start -o prod",
+        "pnpm sf project deploy start -o prod",
+        ". ./env.sh && sf project deploy start",
+    ] {
+        assert!(!is_allowed(command), "{command}");
+    }
+}

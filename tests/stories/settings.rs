@@ -56,7 +56,10 @@ fn values_are_read_as_people_type_them() {
     for (key, typed, value) in [
         ("baseBranch", "2024", json!("2024")),
         ("ship.steps", "push, pr", json!(["push", "pr"])),
-        ("ship.steps", "", json!([])),
+        ("ship.steps", "[]", json!([])),
+        ("tests", "*.{a,b}, tests/**", json!(["*.{a,b}", "tests/**"])),
+        ("project.name", "Tools, Ltd", json!("Tools, Ltd")),
+        ("salesforce.orgs.live.production", "true", json!(true)),
         ("budget.storyUsd", "null", Value::Null),
         ("session.userSettings", "true", json!(true)),
         ("install.run", "npm ci // quietly", json!("npm ci // quietly")),
@@ -142,6 +145,8 @@ fn a_bad_value_changes_nothing() {
     let world = world();
     for (key, value, hint) in [
         ("rounds", "11", "from 1 to 10"),
+        ("roles.reviewers", "", "needs a value"),
+        ("roles.tester.traits", "[\"a\"", "not valid JSON"),
         ("round", "2", "did you mean `rounds`"),
         ("roles.tester.model", "gpt", "`haiku`"),
         ("roles.reviewers.nobody.model", "opus", "role"),

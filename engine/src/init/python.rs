@@ -94,7 +94,19 @@ fn pip_install(survey: &Survey, project: &Value, extras: &[&str], groups: &[&str
     let extras: Vec<_> =
         TEST_GROUPS.into_iter().filter(|name| extras.contains(name) || in_setup(name)).collect();
     let mut wanted = String::new();
-    if survey.has("setup.py") || ["project", "build-system"].iter().any(|table| project[table].is_object()) {
+    // Loose modules with no build system are an app, which setuptools refuses to package.
+    let files = std::fs::read_dir(&survey.root).into_iter().flatten().flatten();
+    let modules =
+        files.filter(|file| file.path().extension().is_some_and(|extension| extension == "py")).count();
+    if modules > 1 && !survey.has_any(&["setup.py", "src"]) && !project["build-system"].is_object() {
+        let optional = extras.iter().map(|extra| &project["project"]["optional-dependencies"][extra]);
+        let needed =
+            optional.chain([&project["project"]["dependencies"]]).filter_map(Value::as_array).flatten();
+        wanted =
+            needed.filter_map(Value::as_str).map(|name| format!(" '{}'", name.replace('\'', "\""))).collect();
+    } else if survey.has("setup.py")
+        || ["project", "build-system"].iter().any(|table| project[table].is_object())
+    {
         wanted = if extras.is_empty() { " -e .".into() } else { format!(" -e '.[{}]'", extras.join(",")) };
     }
     let requirements: Vec<_> = REQUIREMENTS.into_iter().filter(|file| survey.has(file)).collect();

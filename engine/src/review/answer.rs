@@ -85,9 +85,18 @@ pub fn unfinished(stdout: &str) -> String {
 fn find_in(text: &str) -> Result<Review, String> {
     let candidates =
         objects_in(text).filter(|object| object.get("approved").or(object.get("findings")).is_some());
-    let verdicts = candidates.map(|object| validate(&object));
-    let weightiest = verdicts.max_by_key(|verdict| verdict.as_ref().is_ok_and(|review| !review.approved));
-    weightiest.unwrap_or_else(|| Err("it gave no verdict".into()))
+    let mut verdicts: Vec<_> = candidates.map(|object| validate(&object)).collect();
+    let is_sent_back =
+        |verdict: &Result<Review, String>| verdict.as_ref().is_ok_and(|review| !review.approved);
+    // Nor does it outweigh a verdict that cannot be read, which may have been one.
+    let weightiest = verdicts.iter().rposition(is_sent_back).or(verdicts.iter().position(Result::is_err));
+    match weightiest {
+        Some(position) => verdicts.swap_remove(position),
+        None if !verdicts.is_empty() && text.matches("\"approved\"").count() > verdicts.len() => {
+            Err("it gave a verdict that is not valid JSON".into())
+        }
+        None => verdicts.pop().unwrap_or_else(|| Err("it gave no verdict".into())),
+    }
 }
 
 fn validate(answer: &Value) -> Result<Review, String> {
@@ -116,4 +125,22 @@ pub fn strict_schema() -> String {
     let mut strict: Schema = serde_json::from_str(&schema::<Review>()).unwrap_or_default();
     tighten.transform(&mut strict);
     strict.as_value().to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quoted_approval_never_stands_in_for_a_verdict_that_cannot_be_read() {
+        let approval = r#"{"approved": true, "findings": []}"#;
+        assert!(find_in(&format!("Here: {approval}")).is_ok_and(|review| review.approved));
+        for broken in [
+            r#"{"approved": false, "findings": [{"severity": "critical"}]}"#,
+            r#"{"approved": false, "findings": [{"sev"#,
+        ] {
+            assert!(find_in(&format!("{broken} A clean one is {approval}")).is_err(), "{broken}");
+            assert!(find_in(&format!("A clean one is {approval}. Mine: {broken}")).is_err(), "{broken}");
+        }
+    }
 }

@@ -79,6 +79,9 @@ fn failure(envelope: &Value, stderr: &str) -> Option<String> {
     if let Some(denied) = envelope["denied_actions"].get(0) {
         return Some(format!("it was denied a tool ({})", denied["action"].as_str().unwrap_or("unnamed")));
     }
+    if stderr.contains("auto-denied") {
+        return Some("it was denied a tool".into());
+    }
     let cut_short = text("finished_reason").or(text("error").map(|_| "error"));
     cut_short.map(|reason| format!("its turn was cut short ({reason})"))
 }

@@ -4,9 +4,6 @@ use foreman_config::{Config, RoleKind};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-/// Their keys are names that users choose, and may hold dots.
-const SHOWN_WHOLE: [&str; 2] = ["session.mcpServers", "salesforce.orgs"];
-
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Layer {
@@ -127,7 +124,7 @@ fn flat(json: &Value) -> Map<String, Value> {
                 flat.insert(key.clone(), format!("{}:{}", part("name"), part("model")).into());
                 flat.extend(engine.get("minutes").map(|minutes| (format!("{key}.minutes"), minutes.clone())));
             }
-            Value::Object(fields) if !SHOWN_WHOLE.contains(&key.as_str()) => {
+            Value::Object(fields) if !fields.is_empty() => {
                 fields.iter().for_each(|(field, value)| add(flat, format!("{key}.{field}"), value));
             }
             _ => drop(flat.insert(key, value.clone())),

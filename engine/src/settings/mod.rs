@@ -97,16 +97,7 @@ pub fn set(cwd: &Path, key: &str, typed: &str, team: bool) -> Result<Setting> {
                 .into(),
         ));
     }
-    let readings = if typed.trim().is_empty() {
-        vec![Value::Null, json!([]), json!("")]
-    } else {
-        let list = typed.split(',').map(str::trim).collect();
-        parse_jsonc(typed)
-            .into_iter()
-            .filter(|json| !json.is_null() || typed.trim() == "null")
-            .chain([json!(typed), list])
-            .collect()
-    };
+    let readings = readings(key, typed)?;
     change(cwd, key, team, |texts, text| {
         let below =
             if team { texts.without_personal().config().unwrap_or_default() } else { Config::default() };
@@ -130,6 +121,39 @@ pub fn set(cwd: &Path, key: &str, typed: &str, team: bool) -> Result<Setting> {
         }
         Err(first_refusal.map_or(Error::Usage("a value is needed".into()), nothing_changed))
     })
+}
+
+/// What the user may have meant, likeliest first. The config takes the first that fits the key.
+fn readings(key: &str, typed: &str) -> Result<Vec<Value>> {
+    let trimmed = typed.trim();
+    if trimmed.is_empty() {
+        // Elsewhere a slip, such as an unset shell variable, would switch off reviews, checks or a cap.
+        let refusal =
+            || Error::Usage(format!("{key} needs a value; write [] or null if you mean that, or reset it"));
+        return (key.ends_with(".model") || key.ends_with(".engine"))
+            .then(|| vec![Value::Null])
+            .ok_or_else(refusal);
+    }
+    let json = match parse_jsonc(typed) {
+        Err(cause)
+            if trimmed.starts_with("[\"") || trimmed.starts_with("[{") || trimmed.starts_with("{\"") =>
+        {
+            return Err(Error::Usage(format!("nothing was changed; the value is not valid JSON: {cause}")));
+        }
+        parsed => parsed.ok().filter(|json| !json.is_null() || trimmed == "null"),
+    };
+    // A comma inside a glob's braces separates nothing.
+    let mut depth = 0;
+    let items: Vec<_> = typed
+        .split(|c| {
+            depth += i32::from(c == '{') - i32::from(c == '}');
+            c == ',' && depth == 0
+        })
+        .map(str::trim)
+        .collect();
+    let is_list = items.len() > 1 && !key.ends_with(".traits") && key != "notify.command";
+    let plain = if is_list { [json!(items), json!(typed)] } else { [json!(typed), json!(items)] };
+    Ok(json.into_iter().chain(plain).collect())
 }
 
 /// Takes the key out of one file, so that the layer below shows.

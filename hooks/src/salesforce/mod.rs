@@ -32,7 +32,9 @@ pub(crate) fn judge(guard: &Guard, call: &Call, earlier: &[Call], may_read_produ
     };
     let logins = Logins::of_user();
     let target = logins.target(call);
-    let may_be_stale = target.is_from_files && effects::accesses(earlier).iter().any(Access::changes);
+    let was_sourced = earlier.iter().any(|call| call.program == "source");
+    let may_be_stale =
+        target.is_from_files && (was_sourced || effects::accesses(earlier).iter().any(Access::changes));
     if changes && (target.names.is_empty() || may_be_stale || call.env.iter().any(|(name, _)| name == "HOME"))
     {
         return deny(

@@ -73,6 +73,8 @@ impl Walker {
             }
             "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" => return self.subshell(|this| this.shell(&call)),
             "source" | "." => {
+                // After it, variables may hold anything. The file itself is neither shown nor run.
+                self.calls.push(Call { program: "source".into(), cwd: call.cwd.clone(), ..Call::default() });
                 let script = args.first().and_then(|file| self.written.get(&call.path(file))).cloned();
                 return self.script(&script.unwrap_or_default(), None);
             }

@@ -70,7 +70,8 @@ const WRAPPERS: &[Wrapper] = &[
 ];
 
 /// Programs that `yarn`, `pnpm` and `bun` run by name when no script has that name.
-const PACKAGE_PROGRAMS: &str = "vitest jest mocha ava playwright cypress eslint prettier biome tsc rimraf";
+const PACKAGE_PROGRAMS: &str =
+    "vitest jest mocha ava playwright cypress eslint prettier biome tsc rimraf sf sfdx";
 
 impl Walker {
     /// If `call` wraps another command, runs that one and returns its output.

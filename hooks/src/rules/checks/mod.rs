@@ -22,7 +22,7 @@ pub(crate) const ARCHITECT_READS_ONLY: &str =
 const MAX_SCRIPT_DEPTH: usize = 4;
 /// Programs that tidy up or filter around a check. They count only where the config names them.
 const HELPERS: &str =
-    "cat ls head tail tee grep rg find sed awk sort wc rm cp mv mkdir touch git diff foreman";
+    "cat ls head tail tee grep rg find sed awk sort wc rm cp mv mkdir touch git diff foreman source";
 
 /// Spares the commonest commands the cost of working out the checks.
 pub(crate) fn may_be_one(guard: &Guard, call: &Call) -> bool {
@@ -45,7 +45,7 @@ impl<'a> Checks<'a> {
         let mut checks = Self { guard, root: real(guard.root), runs: Vec::new() };
         for check in &guard.config.checks {
             for command in [Some(&check.run), check.quick.as_ref()].into_iter().flatten() {
-                checks.learn(command, &checks.root.clone(), command, 0);
+                checks.learn(command, &checks.root.clone(), command, 0, false);
             }
         }
         checks
@@ -53,15 +53,16 @@ impl<'a> Checks<'a> {
 
     /// Of a script's commands, the last is the check, and so is any known test or lint program.
     /// The others prepare for it, and may be run by hand.
-    fn learn(&mut self, script: &str, folder: &Path, check: &'a str, depth: usize) {
+    fn learn(&mut self, script: &str, folder: &Path, check: &'a str, depth: usize, in_file: bool) {
         let calls = self.calls(script, folder, depth);
         for (index, call) in calls.iter().enumerate() {
             for run in Run::all_of(call, &self.root) {
-                if index + 1 < calls.len() && !run.is_checking() {
+                // What else a script file runs is as likely one test, or the code under test.
+                if (index + 1 < calls.len() && !run.is_checking()) || (in_file && !run.is_known_runner()) {
                     continue;
                 }
                 if let Some(body) = run.body().filter(|_| depth < MAX_SCRIPT_DEPTH) {
-                    self.learn(&body, &run.package, check, depth + 1);
+                    self.learn(&body, &run.package, check, depth + 1, run.is_script_file());
                 }
                 self.runs.push((run, check));
             }

@@ -129,6 +129,14 @@ impl Run {
             || CHECKING_WORDS.iter().any(|word| self.task.contains(word) || self.program.contains(word))
     }
 
+    pub fn is_known_runner(&self) -> bool {
+        self.runner.kind != Kind::Unknown || self.words.iter().any(|word| word == "--test")
+    }
+
+    pub fn is_script_file(&self) -> bool {
+        self.script.is_some()
+    }
+
     /// The commands behind a package script, a make target or a shell script.
     pub fn body(&self) -> Option<String> {
         match self.program.as_str() {
