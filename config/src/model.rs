@@ -41,6 +41,13 @@ pub struct Config {
     pub notify: Notify,
 }
 
+impl Config {
+    /// `envFile`, as paths from the project's root.
+    pub fn env_files(&self) -> Vec<PathBuf> {
+        self.env_file.iter().map(|file| PathBuf::from(file.trim_start_matches("./"))).collect()
+    }
+}
+
 const USUAL_TEST_PATHS: [&str; 6] = [
     "**/{test,tests,spec,specs,e2e,testdata,__tests__,__mocks__,__snapshots__}/**",
     "**/*.{test,spec}.*",

@@ -98,11 +98,7 @@ impl Runner<'_> {
     }
 
     async fn scan(&self) -> Result<Scan> {
-        Scan::of(&self.shell.git, &self.env_files()).await
-    }
-
-    fn env_files(&self) -> Vec<PathBuf> {
-        self.config.env_file.iter().map(|file| PathBuf::from(&**file)).collect()
+        Scan::of(&self.shell.git, &self.config.env_files()).await
     }
 
     async fn choose(&self, selection: Selection<'_>, mode: Mode) -> Result<(Scan, Vec<Chosen<'_>>)> {
@@ -137,7 +133,7 @@ impl Runner<'_> {
             let content = if check.inputs.is_empty() {
                 *whole_tree.get_or_insert_with(|| scan.fingerprint(|_| true))
             } else {
-                scan.fingerprint_of_inputs(&git.dir, &check.inputs, &self.env_files())
+                scan.fingerprint_of_inputs(&git.dir, &check.inputs, &self.config.env_files())
             };
             let key = blake3::Hasher::new()
                 .update(content.as_bytes())

@@ -68,7 +68,7 @@ impl Gate<'_> {
         let mut named: Vec<_> = named.map(|file| Path::new(file).to_owned()).filter(is_here).collect();
         named.sort();
         named.dedup();
-        let provided = [self.worktree.env_files(), self.worktree.installed_roots()].concat();
+        let provided = [self.worktree.config.env_files(), self.worktree.installed_roots()].concat();
         named.retain(|file| !provided.contains(file));
         let named = nul_separated(named);
         if named.is_empty() {

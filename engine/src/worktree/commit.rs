@@ -43,7 +43,7 @@ impl Worktree {
 
     /// Stages these files even if they lie among what `install` made, unless git ignores them.
     pub async fn stage_named(&self, named: &[PathBuf]) -> Result<()> {
-        let (unprovided, env_files) = (self.without_provided(named), self.env_files());
+        let (unprovided, env_files) = (self.without_provided(named), self.config.env_files());
         let mut provided = named.to_vec();
         provided.retain(|file| {
             !unprovided.contains(file) && !env_files.contains(file) && self.dir().join(file).is_file()

@@ -72,7 +72,7 @@ impl Worktree {
         progress(&install.run);
         // An installer does not mend an edited package. Nor can its own work be told from leftovers.
         let kept = if was_edited { Vec::new() } else { self.installed_roots() };
-        self.clean_except(&[self.env_files(), kept].concat()).await?;
+        self.clean_except(&[self.config.env_files(), kept].concat()).await?;
         installed.key.clear();
         files::write(&self.install_note(), json!(installed).to_string())?;
 
@@ -94,7 +94,7 @@ impl Worktree {
     async fn install_was_edited(&self) -> Result<bool> {
         let changed_at = |file: &fs::Metadata| (file.ctime(), file.ctime_nsec());
         let Ok(noted) = fs::metadata(self.install_note()) else { return Ok(false) };
-        let (installed, env_files) = (self.installed_roots(), self.env_files());
+        let (installed, env_files) = (self.installed_roots(), self.config.env_files());
         let mut roots = self.untracked_roots().await?;
         roots.retain(|root| installed.iter().any(|own| root.starts_with(own)) && !self.is_build_cache(root));
         let counts = |entry: &walkdir::DirEntry| {

@@ -42,7 +42,7 @@ impl Worktree {
     /// Removes every untracked file, ignored or not, but for the install, the `envFile` and build
     /// caches. What then runs here depends on the commit alone. Returns what it removed.
     pub async fn clean(&self) -> Result<Vec<PathBuf>> {
-        self.clean_except(&[self.env_files(), self.installed_roots()].concat()).await
+        self.clean_except(&[self.config.env_files(), self.installed_roots()].concat()).await
     }
 
     pub(super) async fn clean_except(&self, kept: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -72,7 +72,7 @@ impl Worktree {
 
     pub async fn remove_install(&self) -> Result<()> {
         self.forget_install()?;
-        self.clean_except(&self.env_files()).await.map(drop)
+        self.clean_except(&self.config.env_files()).await.map(drop)
     }
 
     /// Every untracked file or whole folder, ignored or not.
@@ -118,13 +118,10 @@ impl Worktree {
         if paths.is_empty() {
             return Vec::new();
         }
-        let mut provided: HashSet<_> = self.env_files().into_iter().chain(self.installed_files()).collect();
+        let mut provided: HashSet<_> =
+            self.config.env_files().into_iter().chain(self.installed_files()).collect();
         // A user who builds into a shared folder has had no reason to ignore this one.
         provided.extend(self.dir().join("target/.rustc_info.json").exists().then(|| "target".into()));
         paths.iter().filter(|path| !path.ancestors().any(|path| provided.contains(path))).cloned().collect()
-    }
-
-    pub fn env_files(&self) -> Vec<PathBuf> {
-        self.config.env_file.iter().map(|file| PathBuf::from(file.trim_start_matches("./"))).collect()
     }
 }
