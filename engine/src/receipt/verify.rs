@@ -81,25 +81,14 @@ pub async fn verify(
             {
                 (Some(done), _) => done.result.clone(),
                 (None, Some(proof)) => {
-                    {
-                        let mut result = run_guarded(&shell, &stage, &proof, cancel, progress).await?;
-                        // The gate ran the checks first, and a proof may need what they build.
-                        if !result.passed() && !std::mem::replace(&mut is_built, true) {
-                            for check in stage
-                                .config
-                                .checks
-                                .iter()
-                                .filter(|check| receipt.checks.iter().any(|ran| ran.run == *check.run))
-                            {
-                                progress(&check.run);
-                                shell
-                                    .run(&check.run, check.minutes.unwrap_or(Check::DEFAULT_MINUTES), cancel)
-                                    .await?;
-                            }
-                            result = run_guarded(&shell, &stage, &proof, cancel, progress).await?;
-                        }
-                        require_a_test(result)
+                    let prove = || run_guarded(&shell, &stage, &proof, cancel, progress);
+                    let mut result = prove().await?;
+                    if !result.passed() && !is_built {
+                        run_checks(&shell, &stage, &receipt.checks, cancel, progress).await?;
+                        is_built = true;
+                        result = prove().await?;
                     }
+                    require_a_test(result)
                 }
                 (None, None) => CheckResult::default(),
             };
@@ -114,6 +103,23 @@ pub async fn verify(
         criteria.iter().map(|verified| &verified.result).filter(|result| !result.run.is_empty()).collect();
     let passed = !proofs.is_empty() && proofs.iter().all(|result| result.passed());
     Ok(Verification { story, commit, tested, passed, criteria })
+}
+
+/// The gate ran these before the proofs, and a proof may need what they build.
+async fn run_checks(
+    shell: &Shell,
+    stage: &Stage,
+    in_receipt: &[CheckResult],
+    cancel: &CancellationToken,
+    progress: &(dyn Fn(&str) + Sync),
+) -> Result<()> {
+    for check in &stage.config.checks {
+        if in_receipt.iter().any(|ran| ran.run == *check.run) {
+            progress(&check.run);
+            shell.run(&check.run, check.minutes.unwrap_or(Check::DEFAULT_MINUTES), cancel).await?;
+        }
+    }
+    Ok(())
 }
 
 impl std::fmt::Display for Verification {
