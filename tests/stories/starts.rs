@@ -51,7 +51,8 @@ fn a_built_story_stays_on_its_branch_and_can_be_sent_back() {
         (ran.code, world.sh("git rev-list trunk..story/s-1")),
         (0, ran.json["commit"].as_str().unwrap().into())
     );
-    assert_eq!(world.build().expect("built", 1).json["commit"], ran.json["commit"]);
+    let again = Ran::of(world.build_command().env("GIT_COMMITTER_DATE", "2030-01-01T00:00:00Z"));
+    assert_eq!(again.expect("built", 1).json["commit"], ran.json["commit"]);
     world.write("stories/S-2.md", "---\nid: S-2\ndepends_on: [s-1]\n---\n");
     assert_has(&world.foreman(&["build", "S-2", "--json"]).expect("blocked", 0).json["reason"], &["s-1"]);
 

@@ -30,6 +30,14 @@ pub async fn make_commit(state: &State, worktree: &Worktree) -> Result<String> {
         tree = git.run(&["write-tree"]).await?;
     }
     let message = Receipt::of(state, 0.0).added_to(&message);
+    // Shipping again must not give the same change another id: it may be pushed, or quoted somewhere.
+    if let Some(made) = &state.ship_commit {
+        let show = ["show", "--no-patch", "--no-show-signature", "--format=%T %B", made];
+        let wanted = format!("{} {}", git.run(&["rev-parse", &tree]).await?, message.trim_end());
+        if git.ask(&show).await? == Some(wanted) {
+            return Ok(made.clone());
+        }
+    }
     git.commit_tree(&tree, &[&state.base], &message, signs == "true").await
 }
 
