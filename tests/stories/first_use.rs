@@ -32,6 +32,22 @@ fn a_story_with_local_edits_is_built_as_edited_and_marked_in_place() {
 }
 
 #[test]
+fn a_status_in_two_files_is_committed_in_the_clean_one_and_set_in_place_in_the_other() {
+    let world = World::new();
+    let story = "# Story 1.3: Greet\n\nStatus: ready-for-dev\n\n## Done when\n\n- `greet.sh` prints hello\n";
+    let sprint = "development_status:\n  1-3-greet: ready-for-dev\n  1-4-wave: backlog\n";
+    world.write("stories/1-3-greet.md", story);
+    world.write("stories/sprint-status.yaml", sprint);
+    world.commit("Plan");
+    let sprint = sprint.replace("backlog", "drafted");
+    world.write("stories/sprint-status.yaml", &sprint);
+    world.foreman(&["build", "1-3", "--json"]).expect("shipped", 1);
+    assert_eq!(world.read("stories/1-3-greet.md"), story.replace("ready-for-dev", "done"));
+    assert_eq!(world.read("stories/sprint-status.yaml"), sprint.replace("ready-for-dev", "done"));
+    assert_eq!(world.sh("git diff --name-only HEAD"), "stories/sprint-status.yaml");
+}
+
+#[test]
 fn a_user_on_another_branch_stays_there() {
     let world = World::new();
     world.configure(json!({"baseBranch": "trunk"}));

@@ -1,28 +1,46 @@
 //! All of a project's stories, and finding the one that the user means.
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use foreman_config::Project;
 use serde::Serialize;
 
-use super::{Status, Story};
+use super::folder::{self, Contents};
+use super::graph::{self, Edges};
+use super::id::{Index, key};
+use super::{Claim, Status, Story, Style, Unreadable, mentions};
 use crate::error::{Error, Result};
 use crate::git::Git;
-use crate::pipeline::Event;
+use crate::pipeline::State;
 use crate::receipt::stories_on;
 use crate::store::Store;
 
-const MOST_STORIES: usize = 50_000;
-
+/// Everything else here knows a story by its position in `stories`.
 pub struct Backlog {
-    stories: Vec<Story>,
-    /// Positions in `stories`, by lower-case id.
-    by_id: HashMap<String, Vec<usize>>,
-    /// Lower-case ids of the stories that Foreman has put on the base.
-    shipped: HashSet<String>,
-    /// Files that could not be read as stories, and why.
-    unreadable: Vec<String>,
+    pub(super) stories: Vec<Story>,
+    /// As the files say, but done for the stories that Foreman has put on the base.
+    pub(super) statuses: Vec<Status>,
+    /// What each story waits for: its dependencies, and the stories with which its blocker starts.
+    pub(super) needs: Vec<Vec<Need>>,
+    pub(super) index: Index,
+    /// Each id that several files have, by its first story.
+    pub(super) repeats: BTreeMap<usize, Repeat>,
+    pub(super) unreadable: Vec<Unreadable>,
+    /// The keys of the ids in `unreadable`.
+    pub(super) unreadable_ids: HashSet<String>,
+}
+
+#[derive(Clone)]
+pub(super) enum Need {
+    Story(usize),
+    Missing(String),
+}
+
+pub(super) struct Repeat {
+    /// The readable ones.
+    pub positions: Vec<usize>,
+    pub are_all_done: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -42,59 +60,133 @@ impl Listed<'_> {
     }
 }
 
-impl Backlog {
-    pub async fn read(project: &Project, store: &Store) -> Result<Self> {
-        let folder = project.stories_dir();
-        let is_story = |path: &PathBuf| {
-            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
-                && !path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"))
-        };
-        let visible = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        let entries =
-            walkdir::WalkDir::new(&folder).follow_links(true).into_iter().filter_entry(visible).flatten();
-        let files = entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
-        let mut files: Vec<_> = files.filter(is_story).take(MOST_STORIES + 1).collect();
-        if files.len() > MOST_STORIES {
-            let folder = folder.display();
-            return Err(Error::Usage(format!(
-                "{folder} holds more than the limit of 50,000 stories; archive some"
-            )));
-        }
-        files.sort_unstable();
-
-        let shipped = store.stories_with(Event::SHIPPED)?.iter().map(|id| id.to_lowercase()).collect();
-        let mut backlog =
-            Self { stories: Vec::new(), by_id: HashMap::new(), shipped, unreadable: Vec::new() };
-        for file in files {
-            match Story::read(&project.root, &file) {
-                Ok(story) => {
-                    backlog.by_id.entry(story.id.to_lowercase()).or_default().push(backlog.stories.len());
-                    backlog.stories.push(story);
-                }
-                Err(problem) => backlog.unreadable.push(problem),
+/// Lower-case ids of the stories that Foreman has put on the base.
+async fn shipped(project: &Project, store: &Store, stories: &[Story]) -> Result<HashSet<String>> {
+    let mut shipped: HashSet<_> = store.shipped_ids()?.iter().map(|id| id.to_lowercase()).collect();
+    // The file may lag behind, as on another branch, or the user may have reset the story away.
+    let doubted: Vec<_> = stories.iter().filter(|story| story.status != status_of(story, &shipped)).collect();
+    if !doubted.is_empty() {
+        let (git, config) = (&Git::new(&project.root), &project.config);
+        let on_base = stories_on(git, config, &git.base_branch(config).await.unwrap_or_default()).await?;
+        for id in doubted.iter().map(|story| story.id.to_lowercase()).filter(|id| !on_base.contains(id)) {
+            if !crate::ship::is_on_base(git, &State::load(store, &id)?).await? {
+                shipped.remove(&id);
             }
         }
-        // The file may lag behind, as on another branch, or the user may have reset the story away.
-        if backlog.stories.iter().any(|story| story.status != backlog.status(story)) {
-            let git = Git::new(&project.root);
-            let on_base =
-                stories_on(&git, &git.base_branch(&project.config).await.unwrap_or_default()).await?;
-            backlog.shipped.retain(|id| on_base.contains(id));
+    }
+    Ok(shipped)
+}
+
+fn status_of(story: &Story, shipped: &HashSet<String>) -> Status {
+    if !shipped.is_empty() && shipped.contains(&story.id.to_lowercase()) {
+        Status::Done
+    } else {
+        story.status
+    }
+}
+
+impl Backlog {
+    pub async fn read(project: &Project, store: &Store) -> Result<Self> {
+        let contents = folder::read(&project.root, &project.stories_dir())?;
+        let shipped = shipped(project, store, &contents.stories).await?;
+        Ok(Self::new(contents, &shipped))
+    }
+
+    /// The stories under `folder` as their files have them, whatever Foreman has shipped.
+    pub fn in_folder(root: &Path, folder: &Path) -> Result<Self> {
+        Ok(Self::new(folder::read(root, folder)?, &HashSet::new()))
+    }
+
+    pub fn of(stories: Vec<Story>) -> Self {
+        Self::new(Contents { stories, unreadable: Vec::new() }, &HashSet::new())
+    }
+
+    fn new(Contents { mut stories, unreadable }: Contents, shipped: &HashSet<String>) -> Self {
+        // BMAD writes a story out from its epic into a file of its own, which then takes over.
+        let is_in_epic = |story: &Story| story.source.style == Style::BmadEpic;
+        let unreadable_ids: HashSet<_> = unreadable.iter().filter_map(|u| u.id.as_deref()).map(key).collect();
+        if stories.iter().any(is_in_epic) {
+            let own_files = stories.iter().filter(|story| !is_in_epic(story)).map(|story| key(&story.id));
+            let taken: HashSet<_> = own_files.chain(unreadable_ids.iter().cloned()).collect();
+            stories.retain(|story| !(is_in_epic(story) && taken.contains(&key(&story.id))));
         }
-        Ok(backlog)
+        let mut backlog = Self {
+            statuses: stories.iter().map(|story| status_of(story, shipped)).collect(),
+            index: Index::of(&stories),
+            needs: Vec::with_capacity(stories.len()),
+            repeats: BTreeMap::new(),
+            stories,
+            unreadable,
+            unreadable_ids,
+        };
+        for position in 0..backlog.stories.len() {
+            backlog.note_repeat(position);
+            backlog.resolve_needs(position);
+        }
+        backlog
+    }
+
+    fn note_repeat(&mut self, position: usize) {
+        let first = self.index.firsts[position];
+        let has_unreadable_twin =
+            !self.unreadable_ids.is_empty() && self.unreadable_ids.contains(&key(&self.stories[first].id));
+        if first != position || has_unreadable_twin {
+            let are_all_done = !has_unreadable_twin && self.statuses[first] == Status::Done;
+            let repeat = self.repeats.entry(first).or_insert(Repeat { positions: vec![first], are_all_done });
+            repeat.positions.extend((first != position).then_some(position));
+            repeat.are_all_done &= self.statuses[position] == Status::Done;
+        }
+    }
+
+    fn resolve_needs(&mut self, position: usize) {
+        let mut depends_on = std::mem::take(&mut self.stories[position].depends_on);
+        let mut needs = Vec::with_capacity(depends_on.len());
+        let mut seen = HashSet::new();
+        let may_repeat = depends_on.len() > 1;
+        depends_on.retain_mut(|id| {
+            let need = self.need(id);
+            if let Need::Story(needed) = need {
+                id.clone_from(&self.stories[needed].id);
+            }
+            let is_new = !may_repeat || seen.insert(key(id));
+            needs.extend(is_new.then_some(need));
+            is_new
+        });
+        needs.extend(self.blocking(position).into_iter().map(Need::Story));
+        self.stories[position].depends_on = depends_on;
+        self.needs.push(needs);
+    }
+
+    pub(super) fn need(&self, id: &str) -> Need {
+        self.position(id).map_or_else(|| Need::Missing(id.into()), Need::Story)
+    }
+
+    /// The other stories with which a story's own blocker starts.
+    pub(super) fn blocking(&self, position: usize) -> Vec<usize> {
+        let Some(blocker) = &self.stories[position].blocker else { return Vec::new() };
+        let ids = self.leading_ids(blocker);
+        ids.iter().filter_map(|id| self.position(id)).filter(|other| *other != position).collect()
+    }
+
+    fn position(&self, id: &str) -> Option<usize> {
+        self.index.position(&self.stories, id)
     }
 
     /// The story that an id, a file or a sentence stands for. `cwd` is where a file's path starts.
     pub fn find(&self, project: &Project, cwd: &Path, wanted: &str) -> Result<Story> {
-        if let Some(positions) = self.by_id.get(&wanted.trim().to_lowercase()) {
+        if let Some(position) = self.position(wanted) {
             return self
-                .repeated(positions)
-                .map_or(Ok(self.stories[positions[0]].clone()), |p| Err(Error::Usage(p)));
+                .repeated(position)
+                .map_or(Ok(self.stories[position].clone()), |p| Err(Error::Usage(p)));
         }
         if let Some(file) = cwd.join(wanted).canonicalize().ok().filter(|file| file.is_file()) {
-            return Story::read(&project.root, &file).map_err(Error::Usage);
+            let read = Story::read(&project.root, &file).map_err(Error::Usage)?;
+            let listed = self.stories.iter().find(|story| story.file == read.file);
+            return Ok(listed.cloned().unwrap_or(read));
+        }
+        let has_the_id = |unreadable: &&Unreadable| unreadable.id.as_deref().map(key) == Some(key(wanted));
+        if let Some(unreadable) = self.unreadable.iter().find(has_the_id) {
+            return Err(Error::Usage(unreadable.problem.clone()));
         }
         if wanted.split_whitespace().count() > 1 && !(wanted.ends_with(".md") && wanted.contains('/')) {
             return Ok(Story::from_sentence(wanted));
@@ -105,59 +197,66 @@ impl Backlog {
         );
         if !self.unreadable.is_empty() {
             message.push_str("\nThese files could not be read:");
-            message.extend(self.unreadable.iter().take(10).map(|problem| format!("\n  {problem}")));
+            message.extend(self.unreadable.iter().take(10).map(|file| format!("\n  {}", file.problem)));
         }
         Err(Error::Usage(message))
     }
 
-    fn repeated(&self, positions: &[usize]) -> Option<String> {
-        let files = positions.iter().filter_map(|position| self.stories[*position].file.as_ref());
-        let files: Vec<_> = files.map(|file| file.display().to_string()).collect();
-        let id = &self.stories[positions[0]].id;
-        (files.len() > 1)
-            .then(|| format!("{} have the same id, {id}; give each its own", files.join(" and ")))
+    /// The first, if several have the id. Its `status` is its file's: see [`Self::is_done`].
+    pub fn get(&self, id: &str) -> Option<&Story> {
+        Some(&self.stories[self.position(id)?])
     }
 
     pub fn has(&self, id: &str) -> bool {
-        self.by_id.contains_key(&id.to_lowercase())
+        self.position(id).is_some()
     }
 
-    fn status(&self, story: &Story) -> Status {
-        if self.shipped.contains(&story.id.to_lowercase()) { Status::Done } else { story.status }
+    /// Whether its file says so, or Foreman has put it on the base.
+    pub fn is_done(&self, id: &str) -> bool {
+        self.position(id).is_some_and(|position| self.is_met(position))
+    }
+
+    pub(super) fn is_met(&self, first: usize) -> bool {
+        self.repeats.get(&first).map_or(self.statuses[first] == Status::Done, |repeat| repeat.are_all_done)
     }
 
     /// The story's dependencies that are not done.
     pub fn unmet<'a>(&self, story: &'a Story) -> Vec<&'a str> {
-        let is_done = |id: &str| {
-            let positions = self.by_id.get(&id.to_lowercase());
-            positions.is_some_and(|positions| {
-                positions.iter().all(|p| self.status(&self.stories[*p]) == Status::Done)
-            })
-        };
-        story.depends_on.iter().map(String::as_str).filter(|id| !is_done(id)).collect()
+        story.depends_on.iter().map(String::as_str).filter(|id| !self.is_done(id)).collect()
+    }
+
+    /// The stories that wait for this one or were built on it, the nearest first.
+    pub fn dependents(&self, id: &str) -> Vec<&Story> {
+        let Some(start) = self.position(id) else { return Vec::new() };
+        let edges: Edges = self.needs.iter().map(|needs| known(needs).collect()).collect();
+        let reached = graph::reach(&graph::reversed(&edges), start, &mut vec![false; edges.len()]);
+        reached.into_iter().skip(1).map(|position| &self.stories[position]).collect()
+    }
+
+    /// The ids of the stories with which a text such as "S-2 and S-3 must land first" starts.
+    pub fn leading_ids(&self, blocker: &str) -> Vec<String> {
+        let mut ids = mentions::leading(blocker, |word| Some(self.get(word)?.id.clone()));
+        let mut seen = HashSet::new();
+        ids.retain(|id| seen.insert(id.clone()));
+        ids
     }
 
     pub fn list(&self) -> Vec<Listed<'_>> {
-        let listed = self.stories.iter().map(|story| Listed {
+        let listed = self.stories.iter().enumerate().map(|(position, story)| Listed {
             id: &story.id,
             title: &story.title,
-            status: self.status(story),
+            status: self.statuses[position],
             depends_on: &story.depends_on,
             criteria: &story.criteria,
             file: story.file.as_deref(),
-            ready: self.status(story) == Status::Todo && self.unmet(story).is_empty(),
+            ready: self.statuses[position].is_open()
+                && known(&self.needs[position]).all(|needed| self.is_met(needed))
+                && self.obstacle(position, &Claim::None).is_none(),
         });
         listed.collect()
     }
+}
 
-    pub fn problems(&self) -> Vec<String> {
-        let mut repeats: Vec<_> =
-            self.by_id.values().filter(|p| p.len() > 1).filter_map(|p| self.repeated(p)).collect();
-        repeats.sort();
-        let missing = self.stories.iter().flat_map(|story| {
-            let unknown = story.depends_on.iter().filter(|id| !self.has(id));
-            unknown.map(|id| format!("{} depends on {id}, but no story has that id", story.id))
-        });
-        self.unreadable.iter().cloned().chain(repeats).chain(missing).collect()
-    }
+pub(super) fn known(needs: &[Need]) -> impl Iterator<Item = usize> {
+    needs.iter().filter_map(|need| if let Need::Story(position) = need { Some(*position) } else { None })
 }

@@ -1,64 +1,103 @@
 //! Stories: Markdown files that say what to build and when it is done.
 
 mod backlog;
-mod body;
+mod criteria;
+mod folder;
+mod graph;
+mod id;
+mod markdown;
+mod marking;
+mod mentions;
+mod parse;
+mod problems;
+mod progress;
+mod queue;
+mod sprint;
 mod status;
+mod status_line;
+mod style;
 
 use std::path::{Path, PathBuf};
 
-use foreman_config::text::read_text;
 use serde::{Deserialize, Serialize};
 
 use crate::files::short_hash;
-use crate::front_matter::FrontMatter;
+use progress::Trackers;
+use style::Style;
 
 pub use backlog::{Backlog, Listed};
-pub use status::{Status, marked_done};
+pub use id::slug;
+pub use queue::{Claim, Queue};
+pub use status::Status;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Story {
     pub id: String,
     pub title: String,
     pub status: Status,
+    /// As written. A [`Backlog`] puts the id of the story that each one means in its place.
     pub depends_on: Vec<String>,
     pub order: Option<f64>,
     pub criteria: Vec<String>,
     /// From the project's root, if it lies inside. A story given as a sentence has none.
     pub file: Option<PathBuf>,
-    /// All that follows the front matter.
+    /// All that follows the front matter, or the story's section of a file of several.
     pub text: String,
+    /// What its file says is in the way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blocker: Option<String>,
+    #[serde(default)]
+    pub source: Source,
+}
+
+/// How a story is kept in its files.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Source {
+    style: Style,
+    /// The `sprint-status.yaml` that lists it.
+    sprint_file: Option<PathBuf>,
+    is_only_in_sprint: bool,
+}
+
+/// What cannot be taken as a story.
+#[derive(Debug, Clone)]
+struct Unreadable {
+    /// If it got as far as having one.
+    id: Option<String>,
+    /// The file and the cause.
+    problem: String,
+}
+
+impl From<String> for Unreadable {
+    fn from(problem: String) -> Self {
+        Self { id: None, problem }
+    }
 }
 
 impl Story {
-    /// The error names the file and the cause.
+    /// The one story in a file. The error names the file and the cause.
     pub fn read(root: &Path, path: &Path) -> Result<Self, String> {
         let file = path.strip_prefix(root).unwrap_or(path);
-        let text = read_text(path).map_err(|error| error.to_string())?;
-        Self::parse(&text, file).map_err(|cause| format!("{}: {cause}", file.display()))
+        the_only(folder::read_file(root, file, &mut Trackers::new(root, &[])), file)
     }
 
+    /// The one story in a text, without what other files say of its status.
     pub fn parse(text: &str, file: &Path) -> Result<Self, String> {
-        let (front, text) = FrontMatter::read(text)?;
-        let body = body::Body::read(text);
-        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        let id = one_line(front.text("id").unwrap_or(&stem));
-        if !id.contains(char::is_alphanumeric) || id.len() > 100 {
-            return Err(format!("its id `{id}` cannot name a branch; use a short one such as S-1"));
-        }
-        let order = front.text("order").map(|order| {
-            let number = order.parse().ok().filter(|number: &f64| number.is_finite());
-            number.ok_or_else(|| format!("its order `{order}` is not a number"))
+        the_only(parse::stories_in(text, file), file).map(|parsed| parsed.story)
+    }
+
+    /// The story as its files have it now.
+    pub fn reread(&self, root: &Path) -> Result<Self, String> {
+        let Some(file) = &self.file else { return Ok(self.clone()) };
+        let mut trackers = Trackers::new(root, self.source.sprint_file.as_slice());
+        let is_this = |id: &str| id::key(id) == id::key(&self.id);
+        let found = folder::read_file(root, file, &mut trackers).into_iter().find(|found| match found {
+            Ok(story) => is_this(&story.id),
+            Err(unreadable) => unreadable.id.as_deref().is_none_or(is_this),
         });
-        Ok(Self {
-            title: front.text("title").map(one_line).or(body.title).unwrap_or_else(|| id.clone()),
-            status: front.text("status").map_or(Ok(Status::Todo), str::parse)?,
-            depends_on: front.list("dependson").unwrap_or_default(),
-            order: order.transpose()?,
-            criteria: body.criteria,
-            file: Some(file.into()),
-            text: text.trim().into(),
-            id,
-        })
+        let gone = || format!("{} no longer holds the story {}; put it back", file.display(), self.id);
+        found.ok_or_else(gone)?.map_err(|unreadable| unreadable.problem)
     }
 
     /// The same sentence gives the same id, so that running it again resumes it.
@@ -71,26 +110,37 @@ impl Story {
         Self { id, title: title.chars().take(72).collect(), text: sentence.trim().into(), ..Self::default() }
     }
 
-    /// Whether the two ask for the same work.
+    /// Whether the two ask for the same work, however far each says that it has got.
     pub fn asks_the_same(&self, other: &Self) -> bool {
-        (&self.title, &self.text) == (&other.title, &other.text)
+        self.title == other.title
+            && (self.text == other.text || without_progress(&self.text) == without_progress(&other.text))
     }
 }
 
-/// An id in lower case, as it is used in branch and file names. No two ids share one.
-pub fn slug(id: &str) -> String {
-    let id = id.to_lowercase();
-    let is_safe = id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
-        && id.starts_with(char::is_alphanumeric)
-        && !(id.contains("..") || id.ends_with('.') || id.ends_with(".lock"));
-    if is_safe {
-        return id;
-    }
-    let hash = short_hash(&id);
-    let words = id.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.chain([&hash[..6]]).collect::<Vec<_>>().join("-")
+/// A story's lines, less its status and the ticks in its checkboxes.
+fn without_progress(text: &str) -> Vec<String> {
+    let status = status_line::find(&markdown::blocks(text), true);
+    let status = status.map(|line| markdown::range_in(text, line.word).start);
+    let is_asked = |line: &&str| {
+        !line.trim().is_empty() && status.is_none_or(|at| !markdown::range_in(text, line).contains(&at))
+    };
+    text.lines().filter(is_asked).map(markdown::unticked).collect()
+}
+
+fn the_only<T>(found: Vec<Result<T, Unreadable>>, file: &Path) -> Result<T, String> {
+    let [only] = <[_; 1]>::try_from(found).map_err(|found| {
+        format!("{} holds {} stories; give the id of one of them", file.display(), found.len())
+    })?;
+    only.map_err(|unreadable| unreadable.problem)
 }
 
 fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    let mut line = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        line.push_str(word);
+    }
+    line
 }

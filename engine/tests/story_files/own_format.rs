@@ -1,10 +1,8 @@
-#![allow(clippy::unwrap_used)]
+//! Foreman's own format, and what all formats share.
 
 use std::path::Path;
 
-use foreman_engine::story::{Status, Story, marked_done, slug};
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use foreman_engine::story::{Status, Story, slug};
 
 fn parse(text: &str) -> Result<Story, String> {
     Story::parse(text, Path::new("stories/from-the-name.md"))
@@ -31,6 +29,7 @@ fn what_cannot_be_read_is_named() {
         ("---\nstatus: nearly\n---\n", "status `nearly` is unknown"),
         ("---\nid: a\nid: b\n---\n", "`id` twice"),
         ("---\nid: a\n", "never closed"),
+        (" \n", "it is empty"),
         ("---\nid: [a\n---\n", "not valid YAML"),
         ("---\nid:a\n---\n", "no keys"),
         ("---\norder: soon\n---\n", "not a number"),
@@ -58,68 +57,48 @@ fn criteria_are_found_however_they_are_written() {
 }
 
 #[test]
-fn marking_done_changes_nothing_else() {
-    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    for (before, after) in [
-        (
-            "---\nstatus:  'To Do'  # soon\n---\nstatus: todo",
-            "---\nstatus:  'Done'  # soon\n---\nstatus: todo",
-        ),
-        (
-            "\u{feff}---\r\nid: é\r\nStatus: todo\r\n---\r\n",
-            "\u{feff}---\r\nid: é\r\nStatus: done\r\n---\r\n",
-        ),
-        ("---\r\nci:\r\n  status: red\r\n---\r\n", "---\r\nci:\r\n  status: red\r\nstatus: done\r\n---\r\n"),
-        ("---\nstatus:\n---\n", "---\nstatus: done\n---\n"),
-        ("# Title\n", "---\nstatus: done\n---\n# Title\n"),
-    ] {
-        assert_eq!(String::from_utf8(marked_done(before.as_bytes())).unwrap(), after);
-    }
-    assert_eq!(
-        marked_done(&utf16("\u{feff}---\nstatus: todo\n---\n")),
-        utf16("\u{feff}---\nstatus: done\n---\n")
-    );
-}
-
-#[test]
 fn ids_that_git_would_refuse_still_get_distinct_branches() {
     assert_eq!(slug("TASK-4.1"), "task-4.1");
     let odd = ["a b", "a/b", "a..b", "../a/b"].map(slug);
     assert!(odd.iter().all(|slug| slug.starts_with("a-b-")) && odd.windows(2).all(|pair| pair[0] != pair[1]));
 }
 
-fn story_like_text() -> impl Strategy<Value = String> {
-    let lines = vec![
-        "---",
-        "id: S-1",
-        "title: é: x",
-        "status: todo",
-        "status:",
-        "  - a",
-        "depends_on:",
-        "order: 1",
-        "",
-        "## Done when",
-        "- [ ] ü",
-        "1.",
-        "```",
-        "# T",
-        "**Done when:** 日本",
-        "> - q",
-        "Done whén",
-    ];
-    (any::<bool>(), prop::collection::vec(prop::sample::select(lines), 0..12))
-        .prop_map(|(opens, lines)| format!("{}{}\n", if opens { "---\n" } else { "" }, lines.join("\n")))
+#[test]
+fn an_issue_number_is_no_yaml_comment() {
+    for list in ["#18, #19", "#18 #19 # soon", "[#18, #19]", "\n  - #18\n  - #19 # soon"] {
+        assert_eq!(parse(&format!("---\ndepends_on: {list}\n---\n")).unwrap().depends_on, ["18", "19"]);
+    }
+    assert!(parse("---\ndepends_on: [] #2 is gone\n---\n").unwrap().depends_on.is_empty());
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-    #[test]
-    fn a_story_marked_done_is_the_same_story_and_line_ends_do_not_matter(text in story_like_text()) {
-        let Ok(story) = parse(&text) else { return Ok(()) };
-        let done = String::from_utf8(marked_done(text.as_bytes())).unwrap();
-        prop_assert_eq!(parse(&done), Ok(Story { status: Status::Done, ..story }));
-        prop_assert_eq!(marked_done(text.replace('\n', "\r\n").as_bytes()), done.replace('\n', "\r\n").into_bytes());
+#[test]
+fn text_that_only_looks_like_a_status_is_none() {
+    for text in [
+        "# T\n```\nStatus: done\n```\n",
+        "# T\n~~~\n## Status\ndone\n~~~\n",
+        "# T\n\n    Status: done\n",
+        "# T\n<!--\nStatus: done\n-->\n",
+        "# T\nStatus codes: done\n",
+        "# T\n## Reply\nStatus: 404\n",
+        "# T\n## Done when\n- Status: done\n",
+        "---\nid: a\n---\n# T\n## Reply\nStatus: closed\n",
+        "---\nstatus: todo\n---\nStatus: done\n",
+    ] {
+        assert_eq!(parse(text).unwrap().status, Status::Todo, "{text}");
     }
+}
+
+#[test]
+fn bold_goes_from_criteria_but_globs_stay() {
+    let story = parse("## Done when\n- **All** of `**a**` in src/**/a and lib/**/b").unwrap();
+    assert_eq!(story.criteria, ["All of `**a**` in src/**/a and lib/**/b"]);
+}
+
+#[test]
+fn progress_is_no_change_to_a_story() {
+    let text = "# Story 1.1: A\n\nStatus: ready-for-dev\n\n## Tasks\n- [ ] one\n  1. [ ] two\n";
+    let is_same = |from, to| parse(text).unwrap().asks_the_same(&parse(&text.replace(from, to)).unwrap());
+    assert!(is_same("ready-for-dev", "review") && is_same("[ ]", "[x]"));
+    assert!(is_same("Status: ready-for-dev\n\n", ""));
+    assert!(!is_same("two", "three") && !is_same(": A", ": B") && !is_same("- [ ] one\n", ""));
 }

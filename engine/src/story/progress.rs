@@ -1,0 +1,85 @@
+//! What other files say of a story's status: BMAD's sprint file and spec-kit's `tasks.md`.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use foreman_config::text::{read_optional, read_text};
+
+use super::markdown::{Kind, blocks, checkbox, with_plain_spaces};
+use super::parse::Parsed;
+use super::sprint::{self, Sprint};
+use super::{Status, Story, Style, Unreadable};
+
+/// Where BMAD keeps the sprint file, from a story's folder or one above it.
+const SPRINT_FOLDERS: [&str; 3] = ["", "implementation-artifacts", "sprint-artifacts"];
+
+/// Reads each sprint file once. All paths are from the project's root.
+pub struct Trackers<'a> {
+    root: &'a Path,
+    /// Sprint files that are known of, wherever they are.
+    known: &'a [PathBuf],
+    by_folder: HashMap<PathBuf, Option<PathBuf>>,
+    sprints: HashMap<PathBuf, Result<Sprint, String>>,
+}
+
+impl<'a> Trackers<'a> {
+    pub fn new(root: &'a Path, known: &'a [PathBuf]) -> Self {
+        Self { root, known, by_folder: HashMap::new(), sprints: HashMap::new() }
+    }
+
+    pub fn complete(&mut self, parsed: Parsed, file: &Path) -> Result<Story, Unreadable> {
+        let Parsed { mut story, has_status, .. } = parsed;
+        let completed = match story.source.style {
+            Style::Bmad | Style::BmadEpic => self.add_sprint(&mut story, file, has_status),
+            Style::SpecKit if story.status == Status::Todo => self.add_tasks(&mut story, file),
+            _ => Ok(()),
+        };
+        match completed {
+            Ok(()) => Ok(story),
+            Err(problem) => Err(Unreadable { id: Some(story.id), problem }),
+        }
+    }
+
+    fn add_sprint(&mut self, story: &mut Story, file: &Path, has_status: bool) -> Result<(), String> {
+        let (root, known, folder) = (self.root, self.known, file.parent().unwrap_or(file));
+        let nearest = self.by_folder.entry(folder.into()).or_insert_with(|| sprint_for(root, folder, known));
+        let Some(sprint_file) = nearest else { return Ok(()) };
+        let read = || read_sprint(&root.join(&*sprint_file));
+        let sprint = self.sprints.entry(sprint_file.clone()).or_insert_with(read).as_ref();
+        let sprint = sprint.map_err(|cause| format!("the status of {} is unknown: {cause}", story.id))?;
+        let Some(word) = sprint.word_for(&story.id) else { return Ok(()) };
+        let unknown = |cause| format!("{}, story {}: {cause}", sprint_file.display(), story.id);
+        story.status = story.status.max(word.parse().map_err(unknown)?);
+        story.source.sprint_file = Some(sprint_file.clone());
+        story.source.is_only_in_sprint = !has_status;
+        Ok(())
+    }
+
+    fn add_tasks(&self, story: &mut Story, file: &Path) -> Result<(), String> {
+        let tasks = read_optional(&self.root.join(file).with_file_name("tasks.md"));
+        let tasks = tasks.map_err(|error| error.to_string())?.unwrap_or_default();
+        let items = blocks(&tasks).into_iter().filter(|block| block.kind == Kind::Item);
+        let ticks: Vec<_> = items.filter_map(|item| Some(checkbox(item.text())?.0)).collect();
+        if ticks.contains(&true) {
+            story.status = if ticks.contains(&false) { Status::InProgress } else { Status::Done };
+        }
+        Ok(())
+    }
+}
+
+fn read_sprint(path: &Path) -> Result<Sprint, String> {
+    let text = read_text(path).map_err(|error| error.to_string())?;
+    // Taken at its word, it would have every finished story built again.
+    if text.trim().is_empty() {
+        return Err(format!("{} is empty; restore or remove it", path.display()));
+    }
+    Ok(Sprint::parse(with_plain_spaces(&text).into()))
+}
+
+fn sprint_for(root: &Path, folder: &Path, known: &[PathBuf]) -> Option<PathBuf> {
+    let near = folder.ancestors().flat_map(|above| {
+        let usual = SPRINT_FOLDERS.map(|inside| above.join(inside).join(sprint::FILE_NAME));
+        usual.into_iter().chain(known.iter().filter(move |file| file.starts_with(above)).cloned())
+    });
+    near.into_iter().find(|file| root.join(file).symlink_metadata().is_ok())
+}
