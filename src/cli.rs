@@ -4,6 +4,13 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::commands::{run, work};
+
+/// Reads an argument by the rules of the config key that it stands in for.
+pub fn as_in_config<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde_json::Error> {
+    serde_json::from_value(serde_json::from_str(text).unwrap_or_else(|_| text.into()))
+}
+
 #[derive(Debug, Parser)]
 #[command(
     version,
@@ -28,6 +35,16 @@ pub enum Command {
     },
     /// Take one story to a merged commit. Run it again to resume
     Build(Build),
+    /// Work through the backlog, unattended. Run it again to go on
+    Run(run::Run),
+    /// Have the run finish the stories at work, and start no more
+    Stop {
+        /// Stop every story at once, with its work saved
+        #[arg(long)]
+        now: bool,
+    },
+    /// Show what waits on you, and the stories, tasks, jobs and flows at work
+    Status,
     /// List the stories
     Stories,
     /// Show a story's receipt: its proofs, checks, flags, verdicts and cost
@@ -40,8 +57,27 @@ pub enum Command {
         /// The story's id
         story: String,
     },
+    /// Revert a shipped story, and name those that depend on it
+    Undo {
+        /// The story's id
+        story: String,
+    },
     /// Run the project's checks
     Checks(Checks),
+    /// Run and watch long shell commands
+    #[command(subcommand)]
+    Job(work::Job),
+    /// Run and watch Claude workers in the background
+    #[command(subcommand)]
+    Task(work::Task),
+    /// Watch the tasks and jobs that share a name
+    #[command(subcommand)]
+    Flow(work::Flow),
+    /// Look once for work that has crashed or gone silent, and deliver alerts that wait
+    Monitor(work::Monitor),
+    /// Try the way that alerts reach you
+    #[command(subcommand)]
+    Alert(work::Alert),
     /// See and answer what is waiting on you
     #[command(subcommand)]
     Decide(Decide),

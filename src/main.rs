@@ -10,9 +10,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use foreman_config::Stage;
-use foreman_engine::{Error, Result};
-use tokio::signal::unix::{SignalKind, signal};
-use tokio_util::sync::CancellationToken;
+use foreman_engine::{Error, Result, cancel_on_signal};
 
 use crate::cli::Cli;
 use crate::print::{Exit, Printer};
@@ -49,19 +47,4 @@ fn run(cli: Cli, printer: Printer) -> Result<Exit> {
     // A pending read of stdin would keep an orderly shutdown waiting.
     runtime.shutdown_background();
     exit
-}
-
-fn cancel_on_signal() -> std::io::Result<CancellationToken> {
-    let cancel = CancellationToken::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-        let (mut signals, cancel) = (signal(kind)?, cancel.clone());
-        tokio::spawn(async move {
-            signals.recv().await;
-            cancel.cancel();
-            // A second one does not wait. The next run recovers as it would from a crash.
-            signals.recv().await;
-            std::process::exit(Exit::Failed as i32);
-        });
-    }
-    Ok(cancel)
 }

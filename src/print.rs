@@ -33,6 +33,12 @@ impl Printer {
         self.result(value, || value.to_string());
     }
 
+    pub fn lines<T: Serialize>(self, items: &[T], line: impl Fn(&T) -> String, none: &str) {
+        self.result(&items, || {
+            if items.is_empty() { none.into() } else { items.iter().map(|item| line(item) + "\n").collect() }
+        });
+    }
+
     pub fn error(self, error: &Error) -> Exit {
         note(&format!("error: {error}"));
         if self.json {

@@ -8,6 +8,8 @@ use serde_json::{Map, Value};
 
 use crate::pack::Pack;
 use crate::roles::Roles;
+use crate::ship::Ship;
+use crate::unattended::{Jobs, Limits, Monitor, Notify, Tasks};
 use crate::values::{Glob, InnerPath, Minutes, Name, OneOrMore, SessionModel, Text, Usd, Whole};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -39,6 +41,10 @@ pub struct Config {
     pub ship: Ship,
     pub guards: Guards,
     pub notify: Notify,
+    pub limits: Limits,
+    pub jobs: Jobs,
+    pub tasks: Tasks,
+    pub monitor: Monitor,
 }
 
 impl Config {
@@ -85,6 +91,10 @@ impl Default for Config {
             ship: Ship::default(),
             guards: Guards::default(),
             notify: Notify::default(),
+            limits: Limits::default(),
+            jobs: Jobs::default(),
+            tasks: Tasks::default(),
+            monitor: Monitor::default(),
         }
     }
 }
@@ -187,6 +197,7 @@ pub struct Session {
     pub model: Option<SessionModel>,
     pub user_settings: bool,
     pub minutes: Minutes,
+    pub silent_minutes: Minutes,
     pub extra_tools: Vec<Text>,
     /// Servers by name, each written as in Claude Code's `.mcp.json`.
     pub mcp_servers: IndexMap<Name, Map<String, Value>>,
@@ -198,6 +209,7 @@ impl Default for Session {
             model: None,
             user_settings: false,
             minutes: Minutes(60.0),
+            silent_minutes: Minutes(15.0),
             extra_tools: Vec::new(),
             mcp_servers: IndexMap::new(),
         }
@@ -217,83 +229,10 @@ impl Default for Budget {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
-pub struct Ship {
-    pub steps: Vec<ShipStep>,
-    pub production_hosts: Option<Vec<Text>>,
-    pub smoke: Smoke,
-    pub ci: Ci,
-    pub pr: PullRequest,
-}
-
-impl Ship {
-    /// Whether stories go to the remote, which makes the remote's branch their base.
-    pub fn pushes(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, ShipStep::Push | ShipStep::Pr | ShipStep::Ci))
-    }
-}
-
-impl Default for Ship {
-    fn default() -> Self {
-        Self {
-            steps: vec![ShipStep::Merge],
-            production_hosts: None,
-            smoke: Smoke::default(),
-            ci: Ci::default(),
-            pr: PullRequest::default(),
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ShipStep {
-    Push,
-    Pr,
-    Ci,
-    Merge,
-    Smoke,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "an object")]
-pub struct Smoke {
-    pub urls: Vec<Text>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "an object")]
-pub struct Ci {
-    pub minutes: Option<Minutes>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "an object")]
-pub struct PullRequest {
-    pub draft: bool,
-}
-
 /// More folders for the guards. Each may start with `~` or be relative to the main checkout.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Guards {
     pub search_also: OneOrMore<PathBuf>,
     pub write_also: OneOrMore<PathBuf>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "an object")]
-pub struct Notify {
-    pub channel: Option<Channel>,
-    pub target: Option<Text>,
-    pub command: OneOrMore<Text>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Channel {
-    Slack,
-    Discord,
-    Command,
 }

@@ -39,9 +39,12 @@ impl Project {
         Ok(Self { root: root.into(), state_dir, config })
     }
 
-    /// `named` is the config's `stateDir`, and `forced` the environment's.
+    /// `named` is the config's `stateDir`, and `forced` the environment's. With neither, a folder that
+    /// is no repository uses the user's own.
     pub fn state_dir_of(root: &Path, named: Option<&str>, forced: Option<&Path>) -> PathBuf {
-        paths::resolve(root, forced.unwrap_or(Path::new(named.unwrap_or(paths::STATE_DIR))))
+        let chosen = forced.or(named.map(Path::new)).map(|folder| paths::resolve(root, folder));
+        let outside_git = || paths::UserDirs::from_env().filter(|_| !root.join(".git").exists());
+        chosen.or_else(|| Some(outside_git()?.state)).unwrap_or_else(|| root.join(paths::STATE_DIR))
     }
 
     /// The config that the two files would give if they held these texts.
@@ -111,6 +114,15 @@ impl Project {
         }
         problems.sort_by(|a, b| (&b.file, a.line).cmp(&(&a.file, b.line)));
         Err(ConfigError::Invalid(problems))
+    }
+
+    pub fn is_repository(&self) -> bool {
+        self.root.join(".git").exists()
+    }
+
+    pub fn name(&self) -> String {
+        let folder = || self.root.file_name().unwrap_or_default().to_string_lossy().into();
+        self.config.project.name.as_ref().map_or_else(folder, ToString::to_string)
     }
 
     pub fn stories_dir(&self) -> PathBuf {

@@ -7,6 +7,8 @@ use crate::values::{Model, Name, OneOrMore, Text, Whole};
 
 pub const ARCHITECT: &str = "architect";
 pub const TESTER: &str = "tester";
+/// The role of a background task.
+pub const WORKER: &str = "worker";
 /// The prefix of Foreman's own agents.
 pub const PLUGIN_PREFIX: &str = "foreman:";
 
@@ -129,6 +131,7 @@ impl Role<'static> {
     /// Stands for every role where traits are concerned.
     pub const EVERY: Self =
         Self { name: "all", kind: RoleKind::Builder, agent: "", traits: &[], model: None };
+    pub const WORKER: Self = Self { name: WORKER, ..Self::EVERY };
 }
 
 impl Roles {

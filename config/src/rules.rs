@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::problem::{KeyPath, Mistake};
 use crate::traits::Entry;
-use crate::{Config, RoleKind};
+use crate::{Config, RoleKind, ShipStep};
 
 /// `all` names the traits of every role, and `worker` the role of a background task.
 const RESERVED_NAMES: [&str; 4] = ["all", "architect", "tester", "worker"];
@@ -52,7 +52,34 @@ pub(crate) fn mistakes(config: &Config, root: &Path) -> Vec<Mistake> {
             "use something like \"story/\"",
         ));
     }
+    mistakes.extend(unattended_mistakes(config));
     mistakes
+}
+
+fn unattended_mistakes(config: &Config) -> impl Iterator<Item = Mistake> {
+    let ship = &config.ship;
+    let rules = [
+        (
+            ship.has(ShipStep::Ci) && !ship.has(ShipStep::Pr),
+            "ship.steps",
+            "`ci` reads a pull request's checks",
+            "add \"pr\"",
+        ),
+        (
+            ship.has(ShipStep::Smoke) && ship.smoke.urls.is_empty(),
+            "ship.steps",
+            "`smoke` has no address to try",
+            "list some in ship.smoke.urls",
+        ),
+        (
+            matches!(&config.notify.command[..], [script] if script.contains("{message}")),
+            "notify.command",
+            "an alert's text is never put into a shell command",
+            "write the command as a list of words, or use \"$FOREMAN_ALERT_TEXT\"",
+        ),
+    ];
+    let broken = rules.into_iter().filter(|(is_broken, ..)| *is_broken);
+    broken.map(|(_, key, message, hint)| Mistake::new(KeyPath::dotted(key), message, hint))
 }
 
 fn name_mistake(name: &str, taken: bool, path: KeyPath) -> Option<Mistake> {

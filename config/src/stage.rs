@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Config, Project, RoleKind, paths};
+use crate::{Config, Project, RoleKind, WORKER, paths};
 
 /// The environment variable that holds the file's path.
 pub const STAGE_VARIABLE: &str = "FOREMAN_STAGE";
@@ -57,6 +57,7 @@ impl Stage {
 
     /// A role that the config does not know gets a reviewer's rights, which are the fewest.
     pub fn kind(&self) -> RoleKind {
-        self.config.roles.get(&self.role).map_or(RoleKind::Reviewer, |role| role.kind)
+        let unlisted = if self.role == WORKER { RoleKind::Builder } else { RoleKind::Reviewer };
+        self.config.roles.get(&self.role).map_or(unlisted, |role| role.kind)
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use foreman_config::text::{read_optional, rewrite};
 use tokio_util::sync::CancellationToken;
 
-use crate::error::{Error, IoContext, Result};
+use crate::error::{IoContext, Result};
 
 /// Creates a folder, and any above it, that only the user can enter.
 pub fn private_dir(path: &Path) -> Result<()> {
@@ -107,8 +107,7 @@ impl Lock {
             if let Some(tell) = waiting.take() {
                 tell();
             }
-            let pause = tokio::time::sleep(Duration::from_millis(25));
-            cancel.run_until_cancelled(pause).await.ok_or_else(Error::cancelled)?;
+            crate::time::pause(Duration::from_millis(25), cancel).await?;
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Foreman's engine: everything that decides, runs and records. Front ends only parse and print.
 
 pub mod agent;
+pub mod alert;
 pub mod checks;
 pub mod decision;
 pub mod doctor;
@@ -9,21 +10,30 @@ mod files;
 mod front_matter;
 pub mod gate;
 mod git;
+mod http;
 pub mod init;
 pub mod install;
+pub mod job;
+pub mod limits;
+pub mod monitor;
 pub mod output;
 pub mod pipeline;
 mod process;
 mod programs;
 pub mod receipt;
 pub mod review;
+pub mod run;
 pub mod settings;
-mod ship;
+pub mod ship;
 pub mod signs;
+pub mod status;
 pub mod store;
 pub mod story;
+pub mod task;
+pub mod time;
 pub mod traits;
 pub mod words;
+pub mod work;
 mod worktree;
 
 use std::path::Path;
@@ -34,7 +44,7 @@ use foreman_config::{Project, Stage};
 use crate::store::Store;
 
 pub use error::{Error, Result};
-pub use process::run_attached;
+pub use process::{cancel_on_signal, run_attached};
 
 /// The project that holds `cwd`, which must be a git checkout.
 pub fn open_project(cwd: &Path) -> Result<Project> {
@@ -42,7 +52,7 @@ pub fn open_project(cwd: &Path) -> Result<Project> {
     let outside = || {
         Error::Usage(format!("{} is not in a git repository; run this inside your project", cwd.display()))
     };
-    if project.root.join(".git").exists() { Ok(project) } else { Err(outside()) }
+    if project.is_repository() { Ok(project) } else { Err(outside()) }
 }
 
 fn find_project(cwd: &Path) -> Result<Project> {

@@ -23,3 +23,9 @@ pub fn fenced(text: &str) -> String {
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}\n{}\n{fence}", text.trim())
 }
+
+/// Plain text on one line, of at most `most` characters.
+pub fn truncated(text: &str, most: usize) -> String {
+    let line = crate::output::plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= most { line } else { line.chars().take(most - 1).chain(['…']).collect() }
+}

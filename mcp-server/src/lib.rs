@@ -5,11 +5,13 @@
 mod review;
 mod shaping;
 mod story;
+mod work;
 
 use std::path::PathBuf;
 
 use foreman_config::Stage;
 use foreman_engine::checks::{self, Caller};
+use foreman_engine::work::Workshop;
 use foreman_hooks::Guard;
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
@@ -68,7 +70,15 @@ impl Server {
 
 impl Server {
     fn tools() -> ToolRouter<Self> {
-        Self::check_tools() + Self::review_tools() + Self::shaping_tools() + Self::story_tools()
+        Self::check_tools()
+            + Self::review_tools()
+            + Self::shaping_tools()
+            + Self::story_tools()
+            + Self::work_tools()
+    }
+
+    fn workshop(&self, context: &RequestContext<RoleServer>) -> Result<Workshop, String> {
+        Workshop::open(&self.project_dir, &context.ct).map_err(|error| error.to_string())
     }
 
     fn reply(&self, result: foreman_engine::Result<impl ToString>) -> Result<String, String> {
@@ -92,6 +102,11 @@ fn guard(tool: &str, arguments: &impl Serialize) -> Result<(), String> {
     Guard::for_stage(&stage)
         .foreman_tool(tool, &serde_json::json!(arguments))
         .map_err(|denial| denial.to_string())
+}
+
+/// By default, under the minute after which many clients give a call up.
+fn patience(seconds: Option<u32>) -> std::time::Duration {
+    std::time::Duration::from_secs(seconds.unwrap_or(50).into())
 }
 
 fn needed<'a, T>(name: &str, argument: &'a Option<T>) -> Result<&'a T, String> {

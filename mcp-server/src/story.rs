@@ -1,9 +1,7 @@
 //! The `story` tool: the pipeline, from inside a conversation.
 
-use std::time::Duration;
-
 use foreman_engine::pipeline::Background;
-use foreman_engine::receipt;
+use foreman_engine::{receipt, run, ship, status};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, tool, tool_router};
@@ -11,10 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
-use crate::{Server, guard, needed, with_progress};
-
-/// Under the minute after which many clients give a call up.
-const USUAL_SECONDS: u32 = 50;
+use crate::{Server, guard, needed, patience, with_progress};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -29,6 +24,12 @@ pub struct StoryCall {
     /// How long to follow it (50)
     #[schemars(with = "Option<f64>")]
     seconds: Option<u32>,
+    /// For run: most stories
+    #[schemars(with = "Option<f64>")]
+    count: Option<u32>,
+    /// For run: as 07:00
+    until: Option<String>,
+    now: Option<bool>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -41,11 +42,14 @@ enum Action {
     Answer,
     Stop,
     Show,
+    Plan,
+    Run,
+    Undo,
 }
 
 #[tool_router(router = story_tools, vis = "pub(crate)")]
 impl Server {
-    /// Have Foreman's agents build a story and merge it. `start` (which also resumes) and `answer` spend tokens; the work outlives this conversation. `show` gives the receipt.
+    /// Have Foreman's agents build a story and merge it. `start` (also resumes), `answer` and `run` (the whole backlog; `plan` previews it) spend tokens and outlive this conversation. `stop` with no story stops the run. `show` gives the receipt.
     #[tool(annotations(read_only_hint = false, destructive_hint = true, open_world_hint = true))]
     async fn story(
         &self,
@@ -55,15 +59,28 @@ impl Server {
         guard("story", &call)?;
         let (sender, messages) = mpsc::unbounded_channel();
         let progress = |what: &str| drop(sender.send(what.to_owned()));
-        let stories =
-            Background::open(&self.project_dir, &context.ct, &progress).map_err(|error| error.to_string())?;
-        let (story, patience) = (
-            || needed("story", &call.story),
-            Duration::from_secs(call.seconds.unwrap_or(USUAL_SECONDS).into()),
-        );
+        let workshop = &self.workshop(&context)?;
+        let stories = Background { workshop, progress: &progress };
+        let (story, patience) = (|| needed("story", &call.story), patience(call.seconds));
         let work = async {
             match call.action {
-                Action::List => self.reply(stories.overview().await),
+                Action::List => self.reply(status::status(workshop).await),
+                Action::Plan => self.reply(run::dry_run(&self.project_dir, call.count, &context.ct).await),
+                Action::Run => {
+                    let until = call
+                        .until
+                        .as_deref()
+                        .map(run::parse_until)
+                        .transpose()
+                        .map_err(|error| error.to_string())?;
+                    self.reply(
+                        run::detach(workshop, run::Order { most: call.count, workers: None, until }).await,
+                    )
+                }
+                Action::Stop if call.story.is_none() => {
+                    self.reply(run::stop(workshop, call.now.unwrap_or(false)).await)
+                }
+                Action::Undo => self.reply(ship::undo(&self.project_dir, story()?, &context.ct).await),
                 Action::Start => self.reply(stories.start(story()?, patience).await),
                 Action::Wait => self.reply(stories.wait(story()?, patience).await),
                 Action::Answer => self.reply(

@@ -1,6 +1,7 @@
 //! `foreman build`.
 
 use foreman_engine::Result;
+use foreman_engine::decision::Decision;
 use foreman_engine::pipeline::{self, Order, Outcome};
 
 use super::Context;
@@ -16,10 +17,7 @@ pub async fn run(arguments: cli::Build, context: &Context) -> Result<Exit> {
     view.close();
     let summary = built?;
     context.printer.result(&summary, || {
-        format!(
-            "\n{summary}\n{}",
-            summary.decision.as_ref().map(super::decide::how_to_answer).unwrap_or_default()
-        )
+        format!("\n{summary}\n{}", summary.decision.as_ref().map(Decision::how_to_answer).unwrap_or_default())
     });
     Ok(match summary.outcome {
         Outcome::Shipped => Exit::Done,

@@ -1,38 +1,33 @@
 //! `foreman decide`.
 
-use foreman_engine::Result;
-use foreman_engine::decision::{self, Decision};
+use foreman_engine::decision::{self, Cause, Decision};
+use foreman_engine::{Result, run};
 use serde_json::json;
 
 use super::Context;
 use crate::cli::Decide;
 use crate::print::Exit;
 
-pub fn run(command: Decide, context: &Context) -> Result<Exit> {
-    let (_, store) = foreman_engine::open_records(&context.cwd)?;
+pub async fn run(command: Decide, context: &Context) -> Result<Exit> {
+    let workshop = &context.workshop()?;
     match command {
         Decide::List => {
-            let open = decision::list(&store)?;
-            context.printer.result(&open, || {
-                let describe = |decision| format!("{decision}\n{}\n\n", how_to_answer(decision));
-                if open.is_empty() {
-                    "Nothing is waiting on you.".into()
-                } else {
-                    open.iter().map(describe).collect()
-                }
-            });
+            let describe = |decision: &Decision| format!("{decision}\n{}\n", decision.how_to_answer());
+            context.printer.lines(&decision::list(&workshop.store)?, describe, "Nothing is waiting on you.");
         }
         Decide::Answer { item, option, note } => {
-            let (Decision { id, story, .. }, option) = decision::answer(&store, &item, &option, note)?;
-            let answered = json!({"id": id, "story": story, "option": option});
-            context
-                .printer
-                .result(&answered, || format!("{id}: {option}. `foreman build {story}` goes on from here."));
+            let (Decision { id, story, question }, option) =
+                decision::answer(workshop, &item, &option, note).await?;
+            let next = match question.cause {
+                Cause::Worker => String::new(),
+                _ if run::is_under_way(&workshop.project.state_dir) => " The run goes on from here.".into(),
+                Cause::Smoke | Cause::RunBudget => " `foreman run` goes on from here.".into(),
+                _ => format!(" `foreman build {story}` goes on from here."),
+            };
+            context.printer.result(&json!({"id": id, "story": story, "option": option}), || {
+                format!("{id}: {option}.{next}")
+            });
         }
     }
     Ok(Exit::Done)
-}
-
-pub fn how_to_answer(decision: &Decision) -> String {
-    format!("Answer with: foreman decide answer {} <number> [--note TEXT]", decision.id)
 }

@@ -5,7 +5,10 @@ mod decide;
 mod guard;
 mod init;
 pub mod review;
+pub mod run;
 mod shaping;
+mod stories;
+pub mod work;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -13,7 +16,8 @@ use std::path::PathBuf;
 use clap::CommandFactory;
 use foreman_config::paths::env_path;
 use foreman_engine::checks::{self, Caller, Request};
-use foreman_engine::story::{Backlog, Listed};
+
+use foreman_engine::work::Workshop;
 use foreman_engine::{Error, Result, doctor, install, receipt};
 use tokio_util::sync::CancellationToken;
 
@@ -26,11 +30,17 @@ pub struct Context {
     pub cancel: CancellationToken,
 }
 
+impl Context {
+    fn workshop(&self) -> Result<Workshop> {
+        Workshop::open(&self.cwd, &self.cancel)
+    }
+}
+
 pub async fn run(command: Command, context: &Context) -> Result<Exit> {
     match command {
         Command::Init { pull_requests } => init::run(pull_requests, context).await,
         Command::Build(arguments) => build::run(arguments, context).await,
-        Command::Stories => stories(context).await,
+        Command::Stories => stories::run(context).await,
         Command::Show { story } => {
             let receipt = receipt::show(&context.cwd, &story).await?;
             context.printer.show(&receipt);
@@ -42,7 +52,16 @@ pub async fn run(command: Command, context: &Context) -> Result<Exit> {
             Ok(if verified.passed { Exit::Done } else { Exit::Failed })
         }
         Command::Checks(arguments) => checks(arguments, context).await,
-        Command::Decide(command) => decide::run(command, context),
+        Command::Run(arguments) => run::run(arguments, context).await,
+        Command::Stop { now } => run::stop(now, context).await,
+        Command::Undo { story } => run::undo(&story, context).await,
+        Command::Status => work::status(context).await,
+        Command::Job(command) => work::job(command, context).await,
+        Command::Task(command) => work::task(command, context).await,
+        Command::Flow(command) => work::flow(command, context).await,
+        Command::Monitor(arguments) => work::monitor(arguments, context).await,
+        Command::Alert(command) => work::alert(command, context).await,
+        Command::Decide(command) => decide::run(command, context).await,
         Command::Review(arguments) => review::run(arguments, context).await,
         Command::WorkflowArgs { story } => review::workflow_args(&story, context).await,
         Command::Guard(command) => guard::run(command, context),
@@ -87,23 +106,6 @@ async fn checks(arguments: cli::Checks, context: &Context) -> Result<Exit> {
         checks::run(&context.cwd, Caller::CommandLine, request, &context.cancel, &show_progress).await?;
     context.printer.show(&report);
     Ok(if report.passed { Exit::Done } else { Exit::Failed })
-}
-
-async fn stories(context: &Context) -> Result<Exit> {
-    let (project, store) = foreman_engine::open_records(&context.cwd)?;
-    let backlog = Backlog::read(&project, &store).await?;
-    backlog.problems().iter().for_each(|problem| note(&format!("warning: {problem}")));
-    let stories = backlog.list();
-    context.printer.result(&stories, || {
-        let width = stories.iter().map(|story| story.id.chars().count()).max().unwrap_or(0);
-        let line = |story: &Listed| {
-            let status = story.standing();
-            format!("{:width$}  {status:11}  {}\n", story.id, story.title)
-        };
-        let none = format!("There are no stories in {}.", project.stories_dir().display());
-        if stories.is_empty() { none } else { stories.iter().map(line).collect() }
-    });
-    Ok(Exit::Done)
 }
 
 fn show_progress(what: &str) {

@@ -17,7 +17,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 const OWN_ROW: &str = "";
 
 #[derive(Clone, Copy)]
-enum Mark {
+pub(super) enum Mark {
     Good,
     Bad,
     Notable,
@@ -63,6 +63,8 @@ impl View {
 impl Screen {
     fn show(&mut self, progress: Progress) {
         match progress {
+            // A story starts again after waiting for CI.
+            Progress::Starting { .. } if self.total.is_some() => {}
             Progress::Starting { state, sign_in, models } => self.introduce(state, sign_in, models),
             Progress::Warning(warning) => self.line(Mark::Notable, "warning", warning),
             Progress::Step(step) => {
@@ -206,6 +208,12 @@ impl Screen {
             Event::Resumed { .. } => {
                 self.line(Mark::Started, "resuming", standing(state).trim_end_matches(','))
             }
+            Event::Pushed { .. }
+            | Event::PullRequestOpened { .. }
+            | Event::Awaiting { .. }
+            | Event::CiFailed { .. } => {
+                self.line(Mark::Started, "ship", &super::log::describe(event, state).unwrap_or_default());
+            }
             Event::Unshipped => self.line(Mark::Notable, "base", "no longer has this story's commit"),
             Event::Adopted { commit, .. } => {
                 self.line(Mark::Notable, "branch", &format!("taking up its commits to {}", short(commit)))
@@ -285,7 +293,7 @@ fn standing(state: &State) -> String {
     format!("{} of {} builds made, ${:.2} spent,", state.builds(), state.build_cap(), state.cost_usd)
 }
 
-fn result_of(role: &str, ending: &Ending, state: &State) -> (Mark, String) {
+pub(super) fn result_of(role: &str, ending: &Ending, state: &State) -> (Mark, String) {
     match ending {
         Ending::Designed { objections, .. } if !objections.is_empty() => (Mark::Bad, objections.join(" ")),
         Ending::Designed { plan, .. } if plan.buildable => {
@@ -312,6 +320,7 @@ fn result_of(role: &str, ending: &Ending, state: &State) -> (Mark, String) {
             }
         }
         Ending::Silent(why) => (Mark::Bad, format!("did not report: {why}")),
+        Ending::Stalled(why) => (Mark::Bad, why.clone()),
         Ending::OverBudget => (Mark::Bad, "stopped at the budget".into()),
         Ending::Interrupted(_) => (Mark::Notable, "cut short, at no cost in rounds".into()),
     }

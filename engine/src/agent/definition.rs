@@ -19,7 +19,7 @@ const CHECKS_TOOL: &str = "mcp__plugin_foreman_foreman__checks";
 pub enum Agent {
     /// One of Foreman's, by its name in the plugin.
     Own(String),
-    /// One of the project's pack's. Claude Code never sees it outside a stage.
+    /// One of the project's pack's, or a task's worker. Claude Code never sees it outside a stage.
     Pack {
         name: String,
         text: String,

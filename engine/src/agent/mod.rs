@@ -12,8 +12,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use foreman_config::paths::UserDirs;
-use foreman_config::{Config, Role, Stage};
+use foreman_config::{Config, Role, Stage, WORKER};
 use indexmap::IndexMap;
+use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
@@ -65,8 +67,18 @@ pub enum Outcome {
     OverBudget,
     /// The session to resume no longer exists, so nothing ran.
     SessionGone,
+    /// A usage limit or an outage.
+    Unavailable(Outage),
+    /// It was ended for printing nothing for too long.
+    Stalled(String),
     /// Cut short through no fault of the agent's.
     Interrupted(Error),
+}
+
+#[derive(Debug)]
+pub struct Outage {
+    pub reason: String,
+    pub resets: Option<Timestamp>,
 }
 
 pub struct Finished {
@@ -88,12 +100,30 @@ impl Crew {
         config: &Config,
         agents: &IndexMap<String, Agent>,
     ) -> Result<Self> {
+        let agent_of =
+            |role: Role| agents.get(role.name).cloned().unwrap_or(Agent::Missing(role.agent.into()));
+        Self::of(claude, user, config, config.roles.all().map(|role| (role, agent_of(role))))
+    }
+
+    pub fn for_worker(claude: Claude, user: &UserDirs, config: &Config) -> Result<Self> {
+        let agent = Agent::Pack {
+            name: WORKER.into(),
+            text: plugin::embedded("tasks/worker.md").unwrap_or_default(),
+        };
+        Self::of(claude, user, config, [(Role::WORKER, agent)].into_iter())
+    }
+
+    fn of<'a>(
+        claude: Claude,
+        user: &UserDirs,
+        config: &Config,
+        agents: impl Iterator<Item = (Role<'a>, Agent)>,
+    ) -> Result<Self> {
         let servers = config.session.mcp_servers.keys().map(|server| format!("mcp__{server}__*"));
         let extra_tools: Vec<_> =
             config.session.extra_tools.iter().map(|tool| tool.to_string()).chain(servers).collect();
         let mut definitions = IndexMap::new();
-        for role in config.roles.all() {
-            let agent = agents.get(role.name).cloned().unwrap_or(Agent::Missing(role.agent.into()));
+        for (role, agent) in agents {
             let definition = match agent.define(role, &extra_tools) {
                 Err(error) if role.kind != foreman_config::RoleKind::Builder => return Err(error),
                 other => other.map_err(|error| error.to_string()),
@@ -112,7 +142,7 @@ impl Crew {
         mut watch: impl FnMut(Activity),
     ) -> Result<Finished> {
         let Task { stage, worktree, .. } = task;
-        let slot = files::short_hash(worktree.dir().as_os_str().as_encoded_bytes());
+        let slot = files::short_hash(worktree.slot.notes.as_os_str().as_encoded_bytes());
         let private_file = |kind: &str| {
             let path = self.private.join(format!("{slot}-{}-{kind}.json", stage.role));
             tempfile::TempPath::try_from_path(&path).while_trying("use", &path)
@@ -123,7 +153,9 @@ impl Crew {
         files::private_dir(task.log.parent().unwrap_or(task.log))?;
         let mut log = CappedLog::create(task.log).while_trying("create", task.log)?;
         let (mut transcript, mut stderr, mut lost_guard) = (Transcript::default(), Vec::new(), None);
+        let last_output = Mutex::new(Instant::now());
         let read = |stream, bytes: &[u8]| {
+            *last_output.lock() = Instant::now();
             // The log is for people. Losing it is no reason to lose the agent's work.
             let _ = log.write(bytes);
             if stream == Stream::Out {
@@ -138,10 +170,21 @@ impl Crew {
             Flow::Continue
         };
         let (limit, scope) = (stage.config.session.minutes.duration(), &worktree.slot.scope());
-        let launch =
-            Launch { command, kind: Kind::Agent, stdin: task.brief.as_bytes(), limit, scope, cancel };
+        let (patience, own_cancel) = (stage.config.session.silent_minutes.duration(), &cancel.child_token());
+        let launch = Launch {
+            command,
+            kind: Kind::Agent,
+            stdin: task.brief.as_bytes(),
+            limit,
+            scope,
+            cancel: own_cancel,
+        };
         let started = Instant::now();
-        let end = launch.run(read).await.while_trying("run", &self.claude.program)?;
+        let end = tokio::select! {
+            end = launch.run(read) => end.while_trying("run", &self.claude.program)?,
+            never = cancel_on_silence(&last_output, patience, own_cancel) => never,
+        };
+        let has_stalled = end == End::Cancelled && !cancel.is_cancelled();
         let _ = log.finish();
 
         let inside = |file: &String| {
@@ -159,6 +202,10 @@ impl Crew {
         Ok(Finished {
             outcome: match lost_guard {
                 Some(error) => Outcome::Interrupted(error),
+                None if has_stalled => Outcome::Stalled(format!(
+                    "it was silent for {} s (session.silentMinutes)",
+                    patience.as_secs_f64()
+                )),
                 None => {
                     conclude(&task, &transcript, end, limit, &plain(String::from_utf8_lossy(&stderr).trim()))
                 }
@@ -172,10 +219,10 @@ impl Crew {
         let Task { stage, worktree, session, .. } = task;
         let config = &stage.config;
         let unknown = || Error::Failed(format!("the config has no role `{}`", stage.role));
-        let role = config.roles.get(&stage.role).ok_or_else(unknown)?;
+        let role = config.roles.get(&stage.role).unwrap_or(Role::WORKER);
         let definition = self
             .definitions
-            .get(role.name)
+            .get(&stage.role)
             .ok_or_else(unknown)?
             .as_ref()
             .map_err(|why| Error::Usage(why.clone()))?;
@@ -217,6 +264,21 @@ impl Crew {
     }
 }
 
+async fn cancel_on_silence<T>(
+    last_output: &Mutex<Instant>,
+    patience: Duration,
+    cancel: &CancellationToken,
+) -> T {
+    loop {
+        let deadline = *last_output.lock() + patience;
+        if deadline <= Instant::now() {
+            cancel.cancel();
+            return std::future::pending().await;
+        }
+        tokio::time::sleep_until(deadline.into()).await;
+    }
+}
+
 /// Neither the exit code nor `subtype` tells success. Only an answer in a result that is no error does.
 fn conclude(task: &Task, transcript: &Transcript, end: End, limit: Duration, stderr: &str) -> Outcome {
     let result = transcript.result.as_ref().unwrap_or(&Value::Null);
@@ -247,6 +309,12 @@ fn conclude(task: &Task, transcript: &Transcript, end: End, limit: Duration, std
     }
     let said =
         result["result"].as_str().filter(|_| result["is_error"] == true).map(plain).unwrap_or_default();
+    let unavailable = |what: &str| {
+        Outcome::Unavailable(Outage {
+            reason: format!("{what}. {said}").trim_end().into(),
+            resets: transcript.limit_resets,
+        })
+    };
     let refused_request = matches!(result["api_error_status"].as_u64(), Some(400 | 413));
     match transcript.api_error.as_deref() {
         Some("authentication_failed") => {
@@ -258,10 +326,8 @@ fn conclude(task: &Task, transcript: &Transcript, end: End, limit: Duration, std
         // The conversation itself is at fault, so the same request would fail again.
         Some("invalid_request" | "max_output_tokens") => Outcome::Silent(said),
         Some(_) if refused_request => Outcome::Silent(said),
-        Some("rate_limit") => {
-            Outcome::Interrupted(Error::Stopped(format!("Claude's usage limit is reached. {said}")))
-        }
-        Some(_) => Outcome::Interrupted(Error::Stopped(format!("Claude's API is not answering. {said}"))),
+        Some("rate_limit") => unavailable("Claude's usage limit is reached"),
+        Some(_) => unavailable("Claude's API is not answering"),
         None => Outcome::Silent(match (end, result["subtype"].as_str()) {
             (End::TimedOut, _) => {
                 format!("it ran past its limit of {} s (session.minutes)", limit.as_secs_f64())

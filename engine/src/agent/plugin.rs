@@ -30,9 +30,9 @@ fn embedded_json(path: &str) -> Value {
     embedded(path).and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
 }
 
-/// All that an ordinary conversation loads. A pack's agents are only for stages.
+/// All that an ordinary conversation loads. A pack's agents and a task's worker are only for stages.
 fn for_conversations() -> Content {
-    let paths = Plugin::iter().filter(|path| !path.starts_with("packs/"));
+    let paths = Plugin::iter().filter(|path| !path.starts_with("packs/") && !path.starts_with("tasks/"));
     paths.filter_map(|path| Some((path.to_string(), embedded(&path)?))).collect()
 }
 

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use super::Claude;
 use crate::process::Env;
 
-const PINNED_VARIABLES: [(&str, &str); 6] = [
+const PINNED_VARIABLES: [(&str, &str); 7] = [
+    // Only so does a usage limit's reset time reach the stream.
+    ("CLAUDE_CODE_RETRY_WATCHDOG", "1"),
     // Otherwise an `@path` in a story would paste that file in, past the guard.
     ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
     ("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"),

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use foreman_config::{Engine, EngineName};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -73,6 +74,8 @@ pub struct Transcript {
     pub server_trouble: Option<String>,
     /// The API's last error, as Claude Code classed it. Never taken from anything that an agent wrote.
     pub api_error: Option<String>,
+    /// When the usage limit ends, if the API has said.
+    pub limit_resets: Option<Timestamp>,
     /// Files that Claude Code's own permissions would not let the agent write.
     pub refused_writes: Vec<String>,
     /// Whether a hook blocked a call without giving one of the guard's reasons.
@@ -116,6 +119,11 @@ impl Transcript {
                 let error = text(&event["error"]);
                 watch(Activity::Doing(format!("waiting to try the API again ({error})")));
                 self.api_error = Some(error.into());
+                // Claude Code would sit the limit out, while the stage's time runs.
+                if let Some(reset) = moment(&event["usage_limit"]["resets_at"]) {
+                    self.limit_resets = Some(reset);
+                    return Some(Duration::ZERO);
+                }
                 // One retry lets Claude Code refresh a token. More would take minutes and change nothing.
                 return (error == "authentication_failed" && event["attempt"].as_u64() > Some(1))
                     .then_some(Duration::ZERO);
@@ -128,6 +136,10 @@ impl Transcript {
                     let reason = "Claude Code does not permit this in an unattended run".into();
                     watch(Activity::Denied(Denial { tool: tool.clone(), target: target.clone(), reason }));
                 }
+            }
+            ("rate_limit_event", _) => {
+                let limit = &event["rate_limit_info"];
+                self.limit_resets = moment(&limit["resetsAt"]).filter(|_| limit["status"] == "rejected");
             }
             ("assistant", _) => self.read_reply(&event, watch),
             ("user", _) => self.read_tool_results(&event, watch),
@@ -203,6 +215,10 @@ pub fn usage_in(result: &Value, cost_before: f64) -> Usage {
         session_cost_usd,
         ..Usage::default()
     }
+}
+
+fn moment(value: &Value) -> Option<Timestamp> {
+    value.as_i64().map_or_else(|| text(value).parse().ok(), |seconds| Timestamp::from_second(seconds).ok())
 }
 
 fn text(value: &Value) -> &str {

@@ -117,6 +117,11 @@ async fn in_stage(
     let Stage { config, state_dir, .. } = stage;
     let records = caller == Caller::Server;
     let store = &if records { Store::open(state_dir) } else { Store::open_read_only(state_dir) }?;
+    if !stage.worktree.join(".git").exists() {
+        return Err(Error::Usage(
+            "checks need a git repository; run the command yourself, and filter its output".into(),
+        ));
+    }
     let state = State::load(store, &stage.story)?;
     if matches!(stage.kind(), RoleKind::Tester | RoleKind::Reviewer)
         && let Some(gate) = state.rounds.last().and_then(|round| round.current_gate())
@@ -136,8 +141,14 @@ async fn in_stage(
         worktree.recover_draft().await?;
     }
     let shell = &match caller {
-        Caller::Server => worktree
-            .shell(stage, state.logs(state_dir).join(format!("{}-{}", state.builds() + 1, stage.role)))?,
+        Caller::Server => worktree.shell(
+            stage,
+            state_dir.join("logs").join(crate::story::slug(&stage.story)).join(format!(
+                "{}-{}",
+                state.builds() + 1,
+                stage.role
+            )),
+        )?,
         Caller::CommandLine => {
             let logs = std::env::temp_dir().join("foreman-checks");
             Shell {
@@ -165,7 +176,7 @@ async fn in_stage(
             .notes
             .push(format!("Removed what the checks left behind, so that it is not committed: {shown}"));
     }
-    if stage.kind() == RoleKind::Builder && mode != Mode::Recorded {
+    if stage.kind() == RoleKind::Builder && state.has_started() && mode != Mode::Recorded {
         match caller {
             Caller::Server => {
                 let gate = Gate {

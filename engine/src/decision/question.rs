@@ -1,16 +1,16 @@
-//! Waiting on you: the questions that only the owner can answer.
+//! Each kind of question, with its options.
 
 use serde::{Deserialize, Serialize};
 
 use crate::agent::answers::{Choice, Plan};
 use crate::checks::CheckResult;
-use crate::error::{Error, Result};
-use crate::pipeline::{Event, Raised};
-use crate::store::Store;
 
-pub(crate) const RETRY: &str = "retry";
+use crate::pipeline::Raised;
+
+const RETRY: &str = "retry";
 pub(crate) const BUILD_ANYWAY: &str = "build anyway";
 pub(crate) const SHELVE: &str = "shelve";
+pub(crate) const GIVE_UP: &str = "give up";
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +24,10 @@ pub enum Cause {
     Budget,
     OutOfRounds,
     ShipRefused,
+    /// These are about no one story: a task's question, a failed smoke test, and the run's budget.
+    Worker,
+    Smoke,
+    RunBudget,
 }
 
 impl Cause {
@@ -43,13 +47,21 @@ pub struct Question {
 }
 
 impl Question {
-    /// The first option is the recommended one.
+    /// A story's question, which can also be shelved.
     fn new(cause: Cause, summary: String, explanation: String, options: &[(&str, &str)]) -> Self {
         let shelve = (SHELVE, "take it off this list; its work stays on its branch until you build it again");
-        let options = options
-            .iter()
-            .chain([&shelve])
-            .map(|(label, hint)| Choice { label: label.to_string(), hint: hint.to_string() });
+        Self::with_options(cause, summary, explanation, &[options, &[shelve]].concat())
+    }
+
+    /// The first option is the recommended one.
+    pub(crate) fn with_options(
+        cause: Cause,
+        summary: String,
+        explanation: String,
+        options: &[(&str, &str)],
+    ) -> Self {
+        let options =
+            options.iter().map(|(label, hint)| Choice { label: label.to_string(), hint: hint.to_string() });
         let options: Vec<_> = options.collect();
         Self { cause, summary, recommendation: options[0].label.clone(), options, explanation }
     }
@@ -154,75 +166,46 @@ impl Question {
         Self::new(Cause::OutOfRounds, summary, findings.join("\n"), &retry)
     }
 
+    pub(crate) fn from_worker(label: &str, question: &str) -> Self {
+        let options = [
+            ("go on", "your note is the answer; with none, the worker decides"),
+            (GIVE_UP, "end the task, and keep what it has done"),
+        ];
+        Self::with_options(
+            Cause::Worker,
+            question.into(),
+            format!("Asked by the task \"{label}\"."),
+            &options,
+        )
+    }
+
+    pub(crate) fn smoke_failed(story: &str, failures: &str) -> Self {
+        let summary = format!("The smoke test failed after {story} shipped, so shipping is halted");
+        let explanation = format!(
+            "{failures}\n`foreman undo {story}` reverts it. Other stories are built meanwhile, and wait."
+        );
+        Self::with_options(
+            Cause::Smoke,
+            summary,
+            explanation,
+            &[("clear", "production is well again; go on shipping")],
+        )
+    }
+
+    pub(crate) fn run_budget(spent_usd: f64) -> Self {
+        let summary = format!("The run has spent its budget: ${spent_usd:.2}");
+        let explanation =
+            "Its stories are stopped, with their work saved. You can also raise budget.runUsd.".into();
+        Self::with_options(
+            Cause::RunBudget,
+            summary,
+            explanation,
+            &[(RETRY, "go on, with the same budget again")],
+        )
+    }
+
     pub(crate) fn ship_refused(why: &str) -> Self {
         let retry = [(RETRY, "ship it once the way is clear; that costs no tokens")];
         Self::new(Cause::ShipRefused, "The story passed, but could not be shipped".into(), why.into(), &retry)
     }
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Decision {
-    pub id: String,
-    pub story: String,
-    #[serde(flatten)]
-    pub question: Question,
-}
-
-impl Decision {
-    /// Each on a line of its own, numbered.
-    pub fn options(&self) -> String {
-        let line = |(choice, number): (&Choice, u32)| {
-            let recommended =
-                if choice.label == self.question.recommendation { " (recommended)" } else { "" };
-            format!("\n  {number}. {}{recommended}: {}", choice.label, choice.hint)
-        };
-        self.question.options.iter().zip(1..).map(line).collect()
-    }
-}
-
-impl std::fmt::Display for Decision {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{} ({}): {}", self.id, self.story, self.question.summary)?;
-        self.question.explanation.lines().try_for_each(|line| write!(f, "\n  {line}"))?;
-        f.write_str(&self.options())
-    }
-}
-
-pub(crate) fn open_for(store: &Store, story: &str) -> Result<Option<Decision>> {
-    Ok(list(store)?.into_iter().find(|decision| decision.story.eq_ignore_ascii_case(story)))
-}
-
-/// The open decisions, oldest first.
-pub fn list(store: &Store) -> Result<Vec<Decision>> {
-    let decisions = store.open_questions()?.into_iter().filter_map(|logged| match logged.event {
-        Event::Asked { question } => {
-            Some(Decision { id: format!("D{}", logged.id), story: logged.story, question })
-        }
-        _ => None,
-    });
-    Ok(decisions.collect())
-}
-
-/// `item` is a decision's id or its story's. `option` is a label or its number. Returns both as recorded.
-pub fn answer(store: &Store, item: &str, option: &str, note: Option<String>) -> Result<(Decision, String)> {
-    let open = list(store)?;
-    let by_id = open.iter().find(|decision| decision.id.eq_ignore_ascii_case(item));
-    let decision = by_id.or_else(|| open.iter().find(|decision| decision.story.eq_ignore_ascii_case(item)));
-    let decision = decision.ok_or_else(|| {
-        Error::Usage(format!("nothing is waiting as `{item}`; list the decisions to see what is"))
-    })?;
-    let options = &decision.question.options;
-    let plain = |label: &str| label.trim().to_lowercase().replace('-', " ");
-    let by_label = options.iter().find(|choice| plain(&choice.label) == plain(option));
-    let chosen =
-        by_label.or_else(|| options.get(option.parse::<usize>().ok()?.checked_sub(1)?)).ok_or_else(|| {
-            let labels: Vec<_> = options.iter().map(|choice| format!("\"{}\"", choice.label)).collect();
-            Error::Usage(format!(
-                "{} has no option `{option}`; choose {}, or give its number",
-                decision.id,
-                labels.join(" or ")
-            ))
-        })?;
-    store.append(&decision.story, &Event::Answered { option: chosen.label.clone(), note })?;
-    Ok((decision.clone(), chosen.label.clone()))
 }

@@ -147,7 +147,7 @@ fn role_agents(project: &Project, user: &UserDirs) -> Result<Line> {
 fn agent_models(store: &Store) -> Result<Line> {
     let since = Timestamp::now() - SignedDuration::from_hours(7 * 24);
     let mut latest = IndexMap::<String, (i64, Option<String>)>::new();
-    for story in store.stories_active_since(since)? {
+    for story in store.stories_updated_since(since)?.into_iter().map(|row| row.story) {
         let mut state = State::default();
         for logged in store.events(&story)? {
             state.apply(&logged.event);

@@ -79,7 +79,8 @@ impl Git {
         if config.ship.pushes() {
             let tracking = format!("refs/remotes/{}/{branch}", config.remote);
             let refspec = format!("+{reference}:{tracking}");
-            self.call(&["fetch", "--quiet", "--no-tags", &config.remote, &refspec])
+            let _turn = self.take_turn().await?;
+            self.call(&["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", &config.remote, &refspec])
                 .may_prompt()
                 .text()
                 .await?;

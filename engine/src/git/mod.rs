@@ -13,6 +13,7 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Result};
+use crate::files::Lock;
 use crate::process::{Command, Env, Kind, Launch, Output, Scope};
 
 pub use base::base_refs;
@@ -100,6 +101,10 @@ impl Git {
         self.ask(&["var", "GIT_COMMITTER_IDENT"]).await?.map(drop).ok_or_else(|| Error::Usage(fix.into()))
     }
 
+    pub async fn signs_commits(&self) -> Result<bool> {
+        Ok(self.run(&["config", "--type=bool", "--default=false", "commit.gpgSign"]).await? == "true")
+    }
+
     pub async fn tree_of(&self, commit: &str) -> Result<String> {
         self.run(&["rev-parse", &format!("{commit}^{{tree}}")]).await
     }
@@ -132,6 +137,11 @@ impl Git {
         let found =
             self.run(&["for-each-ref", "--format=%(worktreepath)", &format!("refs/heads/{branch}")]).await?;
         Ok(found.lines().next().filter(|path| !path.is_empty()).map(PathBuf::from))
+    }
+
+    /// For fetching and for adding a worktree. Git fails one of two that do either at once.
+    pub async fn take_turn(&self) -> Result<Lock> {
+        Lock::take_any(&[self.common_dir()], &CancellationToken::new(), || ()).await
     }
 
     /// The git folder that all of the repository's checkouts share.

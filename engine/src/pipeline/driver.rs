@@ -1,82 +1,39 @@
 //! The loop that carries out a story's steps, in a worktree that it holds meanwhile.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio_util::sync::CancellationToken;
 
+use super::journal::{Journal, Progress};
+use super::shift::{Seat, Shift};
 use super::{Event, State, Step, next};
 use crate::agent::Crew;
 use crate::error::{Error, Result};
-use crate::store::Store;
+use crate::files::{Lock, short_hash};
+use crate::ship;
+
 use crate::worktree::Worktree;
-
-/// What a front end may show while a story is built.
-#[derive(Debug, Clone, Copy)]
-pub enum Progress<'a> {
-    /// Said once, before any tokens are spent.
-    Starting {
-        state: &'a State,
-        sign_in: &'a str,
-        models: &'a [(&'a str, String)],
-    },
-    Warning(&'a str),
-    Step(&'a Step),
-    /// An event, and the state that it led to.
-    Recorded(&'a Event, &'a State),
-    Model {
-        role: &'a str,
-        model: &'a str,
-    },
-    /// `role` is `None` for Foreman's own steps.
-    Doing {
-        role: Option<&'a str>,
-        what: &'a str,
-    },
-}
-
-pub type Watch<'a> = &'a (dyn Fn(Progress) + Sync);
-
-/// A story's events, and the state that they fold into.
-pub(super) struct Journal<'a> {
-    pub story: &'a str,
-    pub store: &'a Store,
-    pub watch: Watch<'a>,
-    state: Mutex<State>,
-}
-
-impl<'a> Journal<'a> {
-    pub fn open(store: &'a Store, story: &'a str, watch: Watch<'a>) -> Result<Self> {
-        Ok(Self { story, store, watch, state: Mutex::new(State::load(store, story)?) })
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn state(&self) -> State {
-        self.lock().clone()
-    }
-
-    pub fn record(&self, event: Event) -> Result<()> {
-        self.store.append(self.story, &event)?;
-        let mut state = self.lock();
-        state.apply(&event);
-        (self.watch)(Progress::Recorded(&event, &state));
-        Ok(())
-    }
-}
 
 pub(super) struct Driver<'a> {
     pub journal: &'a Journal<'a>,
     pub state_dir: &'a Path,
     pub worktree: Worktree,
     pub crew: Crew,
+    pub shift: &'a Shift,
     pub cancel: &'a CancellationToken,
 }
 
+/// What a story has to itself. These are always taken in this order, so that no two stories wait on each other.
+#[derive(Default)]
+struct Held {
+    seat: Option<Seat>,
+    resources: Vec<(String, Lock)>,
+    shipping: Option<Lock>,
+}
+
 impl Driver<'_> {
-    pub async fn drive(&self) -> Result<()> {
+    pub async fn drive(&self, seat: Option<Seat>) -> Result<()> {
+        let mut held = Held { seat, ..Held::default() };
         loop {
             let state = &self.journal.state();
             let step = next(state);
@@ -87,7 +44,11 @@ impl Driver<'_> {
                 return Err(Error::cancelled());
             }
             tracing::debug!(story = self.journal.story, ?step);
-            (self.journal.watch)(Progress::Step(&step));
+            self.journal.tell(Progress::Step(&step));
+            self.hold(&mut held, state, &step).await?;
+            if step.spends() {
+                self.require_wanted(state, None).await?;
+            }
             match step {
                 Step::CheckBase => self.check_base(state).await,
                 Step::Design => self.design(state).await,
@@ -97,10 +58,50 @@ impl Driver<'_> {
                 Step::Judge(roles) => self.judge(state, &roles).await,
                 Step::CheckTree => self.check_tree(state).await,
                 Step::Ship => self.ship(state).await,
-                Step::Ask(question) => self.journal.record(Event::Asked { question }),
+                Step::Ask(question) => self.ask(state, question).await,
                 Step::Rest => Ok(()),
             }?;
         }
+    }
+
+    async fn hold(&self, held: &mut Held, state: &State, step: &Step) -> Result<()> {
+        // The turn to ship is kept through the gate on a merged base, so that the base stays where it is.
+        if !matches!(step, Step::Ship | Step::Gate) {
+            held.shipping = None;
+        }
+        if matches!(step, Step::Ask(_) | Step::CheckTree) {
+            return Ok(());
+        }
+        let waiting = |what: &str| {
+            self.journal.tell(Progress::Doing { role: None, what: &format!("waiting for {what}") })
+        };
+        let mut resources: Vec<_> = state
+            .plan
+            .iter()
+            .flat_map(|plan| &plan.resources)
+            .map(|name| name.trim().to_lowercase())
+            .collect();
+        resources.retain(|name| !name.is_empty());
+        resources.sort();
+        resources.dedup();
+        if held.seat.is_none() && (step.spends() || !resources.is_empty()) {
+            held.seat = Some(
+                self.cancel.run_until_cancelled(self.shift.seat()).await.ok_or_else(Error::cancelled)??,
+            );
+        }
+        if !held.resources.iter().map(|(name, _)| name).eq(&resources) {
+            held.resources.clear();
+            for name in resources {
+                let lock = [self.state_dir.join(format!("locks/resource-{}", short_hash(&name)))];
+                let lock = Lock::take_any(&lock, self.cancel, || waiting(&name)).await?;
+                held.resources.push((name, lock));
+            }
+        }
+        if *step == Step::Ship && held.shipping.is_none() {
+            held.shipping =
+                Some(ship::take_turn(self.state_dir, self.cancel, || waiting("its turn to ship")).await?);
+        }
+        Ok(())
     }
 
     /// Puts the worktree in the state that the next step expects. `was_held` means that the last

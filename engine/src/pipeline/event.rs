@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use foreman_config::EngineName;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Setup;
@@ -94,9 +95,27 @@ pub enum Event {
     },
     /// The question no longer stands, since what it was about has changed.
     Withdrawn,
+    /// The architect finds that these stories must ship first. It is designed again once they have.
+    Deferred {
+        after: Vec<String>,
+    },
     /// The story's one commit is made. What follows may or may not have happened.
     Shipping {
         commit: String,
+    },
+    Pushed {
+        commit: String,
+    },
+    PullRequestOpened {
+        number: u64,
+        url: String,
+    },
+    /// It has passed, and needs neither a worktree nor a worker meanwhile.
+    Awaiting {
+        what: Wait,
+    },
+    CiFailed {
+        findings: Vec<Finding>,
     },
     /// The commit stays on the story's branch, as `ship.steps` asks.
     Built,
@@ -105,15 +124,36 @@ pub enum Event {
     },
     /// The commit was found to be no longer on the base.
     Unshipped,
+    /// `commit` reverts it. Building it again starts afresh.
+    Undone {
+        commit: String,
+    },
     /// `needs_fix` means that the config or the machine's set-up was at fault.
     Stopped {
         reason: String,
         needs_fix: bool,
     },
+    /// A run lasts, over any restarts, until it has ended. `cost_before` is what all stories had cost by then.
+    RunStarted {
+        until: Option<Timestamp>,
+        cost_before: f64,
+    },
+    /// It was given another deadline, or its budget anew.
+    RunChanged {
+        until: Option<Timestamp>,
+        cost_before: f64,
+    },
+    RunEnded,
 }
 
-impl Event {
-    pub(crate) const SHIPPED: &str = "shipped";
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Wait {
+    Ci,
+    /// Someone must approve or merge its pull request.
+    Approval,
+    /// A smoke test has failed, and the owner has not cleared it.
+    Smoke,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -128,6 +168,8 @@ pub enum Ending {
     Judged(Verdict),
     Silent(String),
     OverBudget,
+    /// Ended for its silence. The first time, that costs no round.
+    Stalled(String),
     /// An outage, a limit or a stop. It costs no round.
     Interrupted(String),
 }

@@ -5,13 +5,19 @@
 
 mod background;
 mod brief;
+mod build;
 mod driver;
 mod event;
+mod fold;
+mod journal;
 mod next;
 mod outside_review;
+mod owner;
 mod pick_up;
 mod round;
 mod setup;
+mod shift;
+mod shipping;
 mod stages;
 mod state;
 mod steps;
@@ -26,15 +32,22 @@ use crate::error::Result;
 use crate::store::Store;
 use crate::worktree::Worktree;
 
-pub use background::{Background, is_being_built};
-pub use driver::Progress;
-pub use event::{Ending, Event, Raised};
+pub use background::Background;
+pub(crate) use build::{Errand, find_story};
+pub use build::{Order, build, read_findings};
+pub use event::{Ending, Event, Raised, Wait};
+pub(crate) use journal::Journal;
+pub use journal::Progress;
 pub use next::{Step, next};
-pub use pick_up::{Order, build, read_findings};
+pub(crate) use owner::Ownership;
+pub use owner::is_being_built;
+pub(crate) use shift::{Seat, Shift};
+
 pub use round::{Judgement, Round};
 pub use setup::Setup;
 pub use state::{StageRecord, State};
-pub use summary::{Outcome, Summary};
+pub(crate) use steps::RETIRED;
+pub use summary::{Outcome, Standing, Summary};
 pub use workflow_args::workflow_args;
 
 impl State {

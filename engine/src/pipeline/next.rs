@@ -27,11 +27,18 @@ pub enum Step {
     Rest,
 }
 
+impl Step {
+    pub fn spends(&self) -> bool {
+        matches!(self, Self::Design | Self::Build | Self::Judge(_))
+    }
+}
+
 pub fn next(state: &State) -> Step {
     if state.unchecked_phase.is_some() {
         return Step::CheckTree;
     }
-    if state.is_shipped || state.is_built || state.waiting.is_some() {
+    let is_waiting = state.waiting.is_some() || state.awaiting.is_some() || !state.deferred.is_empty();
+    if state.is_shipped || state.is_undone || state.is_built || is_waiting {
         return Step::Rest;
     }
     if let [_, .., last] = &state.tampering[..] {
@@ -44,8 +51,7 @@ pub fn next(state: &State) -> Step {
         Some(_) => {}
     }
     let step = plan_step(state).unwrap_or_else(|| round_step(state));
-    let spends = matches!(step, Step::Design | Step::Build | Step::Judge(_));
-    if spends && (state.hit_budget || budget_left(state).is_some_and(|left| left <= 0.0)) {
+    if step.spends() && (state.hit_budget || budget_left(state).is_some_and(|left| left <= 0.0)) {
         return Step::Ask(Question::budget(state.cost_usd));
     }
     step

@@ -2,7 +2,8 @@
 
 use foreman_config::Engine;
 
-use super::driver::{Driver, Progress};
+use super::driver::Driver;
+use super::journal::Progress;
 use super::{Ending, Event, State, brief};
 use crate::agent::answers::Verdict;
 use crate::agent::{Agent, Usage};
@@ -70,7 +71,7 @@ impl Driver<'_> {
             session,
             worktree: worktree.dir().into(),
         })?;
-        (journal.watch)(Progress::Model { role: name, model: &Usage::default().by_engine(engine).ran_on() });
+        journal.tell(Progress::Model { role: name, model: &Usage::default().by_engine(engine).ran_on() });
         run.review(&brief::write(state, name, round, &run.copy())).await
     }
 }

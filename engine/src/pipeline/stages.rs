@@ -5,14 +5,17 @@ use std::path::Path;
 use foreman_config::{ARCHITECT, TESTER};
 use foreman_hooks::Guard;
 use futures_util::future::join_all;
+use jiff::Timestamp;
 use serde_json::Value;
 
-use super::driver::{Driver, Progress};
+use super::driver::Driver;
+use super::journal::Progress;
 use super::next::budget_left;
 use super::{Ending, Event, State, Step, brief, next};
 use crate::agent::answers::{Build, Plan, Review, Verdict, schema};
 use crate::agent::{Activity, Outcome, Session, Task};
 use crate::error::Result;
+use crate::limits::Pauses;
 use crate::{files, story};
 
 type Reading = serde_json::Result<Ending>;
@@ -106,7 +109,9 @@ impl Driver<'_> {
         let brief = &brief::write(state, role, round, worktree.dir());
         // Stages that run side by side share what is left.
         let together = if let Step::Judge(roles) = next(state) { roles.len() } else { 1 };
-        let budget_usd = budget_left(state).map(|left| left / together as f64);
+        let share_usd = budget_left(state).map(|left| left / together as f64);
+        let grant = self.shift.admit(journal, share_usd, together, self.cancel).await?;
+        let (budget_usd, began) = (grant.usd, Timestamp::now());
         // A conversation from another worktree is full of paths that no longer hold.
         let mut open =
             state.sessions.get(role).filter(|open| open.is_resumable() && open.worktree == worktree.dir());
@@ -125,8 +130,8 @@ impl Driver<'_> {
             let log = &self.unused_log_path(state, &format!("{round}-{role}"), ".jsonl");
             let task = Task { stage, worktree, brief, schema, session, budget_usd, log };
             let watch = |activity| match activity {
-                Activity::Model(model) => (journal.watch)(Progress::Model { role, model: &model }),
-                Activity::Doing(what) => (journal.watch)(Progress::Doing { role: Some(role), what: &what }),
+                Activity::Model(model) => journal.tell(Progress::Model { role, model: &model }),
+                Activity::Doing(what) => journal.tell(Progress::Doing { role: Some(role), what: &what }),
                 // If the store has failed, recording the stage's end will say so.
                 Activity::Denied(denial) => drop(journal.record(Event::Denied { role: role.into(), denial })),
             };
@@ -135,13 +140,18 @@ impl Driver<'_> {
                 break finished;
             }
         };
+        let pauses = Pauses { project: journal.project, store: journal.store };
         let (ending, result) = match finished.outcome {
             Outcome::Answered(answer) => (
                 read(answer).unwrap_or_else(|error| {
                     Ending::Silent(format!("its answer had the wrong shape: {error}"))
                 }),
-                Ok(()),
+                pauses.end(began),
             ),
+            Outcome::Unavailable(outage) => {
+                (Ending::Interrupted(outage.reason.clone()), pauses.begin(&outage, began))
+            }
+            Outcome::Stalled(why) => (Ending::Stalled(why), Ok(())),
             Outcome::Silent(why) => (Ending::Silent(why), Ok(())),
             Outcome::OverBudget => (Ending::OverBudget, Ok(())),
             Outcome::Interrupted(error) => (Ending::Interrupted(error.to_string()), Err(error)),

@@ -1,17 +1,18 @@
 //! The steps that code carries out alone.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use foreman_config::ShipStep;
-
-use super::driver::{Driver, Progress};
+use super::driver::Driver;
+use super::journal::{Journal, Progress};
 use super::{Event, State};
 use crate::checks::Shell;
-use crate::decision::Question;
+use crate::decision::{self, Cause, Question};
 use crate::error::{Error, Result};
 use crate::gate::Gate;
-use crate::story::Story;
-use crate::{git, ship};
+use crate::git;
+use crate::story::{Backlog, Status};
+
+pub(crate) const RETIRED: &str = "it was retired";
 
 impl Driver<'_> {
     /// Each run logs to a folder of its own, since events refer to the logs.
@@ -46,8 +47,7 @@ impl Driver<'_> {
     }
 
     fn tell(&self) -> impl Fn(&str) + Sync {
-        let watch = self.journal.watch;
-        move |what| watch(Progress::Doing { role: None, what })
+        |what| self.journal.tell(Progress::Doing { role: None, what })
     }
 
     pub(super) async fn check_base(&self, state: &State) -> Result<()> {
@@ -124,53 +124,47 @@ impl Driver<'_> {
         worktree.reset(&state.setup.branch, &commit).await
     }
 
-    pub(super) async fn ship(&self, state: &State) -> Result<()> {
-        let (config, main) = (&state.setup.config, &self.worktree.main);
-        let base_branch = &state.setup.base_branch;
-        let tip = main.base_tip(config, base_branch).await?;
-        if tip != state.base {
-            // The merge may have happened just before a crash, or the owner may have made it by hand.
-            return match &state.ship_commit {
-                Some(commit) if main.is_ancestor(commit, &tip).await? => self.finish(state, commit).await,
-                _ => self.merge_base(state, &tip).await,
-            };
+    /// Asks the owner, unless the story only has to wait for others.
+    pub(super) async fn ask(&self, state: &State, question: Question) -> Result<()> {
+        let Journal { project, store, .. } = self.journal;
+        let blocker = state.plan.as_ref().filter(|plan| !plan.buildable && plan.owner_question.is_none());
+        if let Some(blocker) = blocker.and_then(|plan| plan.blocker.as_deref()) {
+            let backlog = Backlog::read(project, store).await?;
+            let mut after = backlog.leading_ids(blocker);
+            after.retain(|id| !id.eq_ignore_ascii_case(self.journal.story));
+            // One that shipped while the architect was at work counts too.
+            let has_moved =
+                self.worktree.main.base_tip(&state.setup.config, &state.setup.base_branch).await?
+                    != state.base;
+            if after.iter().any(|id| has_moved || !backlog.is_done(id)) {
+                return self.journal.record(Event::Deferred { after });
+            }
         }
-        let refused = |why: &str| self.journal.record(Event::Asked { question: Question::ship_refused(why) });
-        let commit = match ship::make_commit(state, &self.worktree).await {
-            Err(Error::Failed(why)) if !self.cancel.is_cancelled() => return refused(&why),
-            other => other?,
-        };
-        self.journal.record(Event::Shipping { commit: commit.clone() })?;
-        if config.ship.steps.is_empty() {
-            return self.journal.record(Event::Built);
+        let is_red_base = |question: &Question| question.cause == Cause::RedBase;
+        if is_red_base(&question)
+            && self.shift.is_run()
+            && let Some(asked) =
+                decision::list(store)?.iter().find(|decision| is_red_base(&decision.question))
+        {
+            return Err(Error::Stopped(format!("the base is red, as {} says", asked.id)));
         }
-        if config.ship.steps.iter().any(|step| *step != ShipStep::Merge) {
-            return refused(super::pick_up::ONLY_LOCAL_SHIPPING);
-        }
-        match ship::land(main, base_branch, &commit).await {
-            Ok(()) => self.finish(state, &commit).await,
-            // The base moved in the last moment. The next step merges it in.
-            Err(_) if main.base_tip(config, base_branch).await? != tip => Ok(()),
-            Err(error) => refused(&error.to_string()),
-        }
+        self.journal.record(Event::Asked { question })
     }
 
-    async fn finish(&self, state: &State, commit: &str) -> Result<()> {
-        let (story, root) = (&state.setup.story, &self.worktree.main.dir);
-        if story
-            .file
-            .iter()
-            .flat_map(|file| Story::read(root, &root.join(file)))
-            .any(|now| now.criteria != story.criteria)
-        {
-            let warning = "the story's criteria were edited after it started, and the edits were not built; give them a new story";
-            (self.journal.watch)(Progress::Warning(warning));
+    /// The owner may have retired the story since it started: in their checkout, or on the base at `tip`.
+    pub(super) async fn require_wanted(&self, state: &State, tip: Option<&str>) -> Result<()> {
+        let (story, main) = (&state.setup.story, &self.worktree.main);
+        for file in story.status_files() {
+            let mut versions = Vec::from_iter(std::fs::read(main.dir.join(&file)));
+            if let Some(tip) = tip {
+                let on_base =
+                    main.call(&["cat-file", "blob"]).args([Path::new(&format!("{tip}:.")).join(&file)]);
+                versions.push(on_base.output().await?.stdout);
+            }
+            if versions.iter().any(|bytes| story.status_in(&file, bytes) == Some(Status::Retired)) {
+                return Err(Error::Stopped(format!("{RETIRED}; its work stays on {}", state.setup.branch)));
+            }
         }
-        if let Err(error) = ship::mark_in_place(state, &self.worktree.main, commit).await {
-            (self.journal.watch)(Progress::Warning(&format!(
-                "{error}; set the story's status to done yourself"
-            )));
-        }
-        self.journal.record(Event::Shipped { commit: commit.into() })
+        Ok(())
     }
 }

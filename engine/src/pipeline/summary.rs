@@ -1,8 +1,8 @@
 //! How a story stands when `build` returns.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Raised, StageRecord, State};
+use super::{Raised, StageRecord, State, Wait};
 use crate::agent::answers::Finding;
 use crate::decision::{Cause, Decision};
 use crate::words::{count, short};
@@ -32,6 +32,43 @@ impl Outcome {
     }
 }
 
+/// Where a story that has started stands, in more detail than its outcome.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// It is being built, or can go on.
+    Open,
+    /// On the owner.
+    Waiting,
+    /// Until other stories have shipped.
+    Deferred,
+    Shelved,
+    AwaitingCi,
+    AwaitingApproval,
+    /// By a failed smoke test.
+    Halted,
+    Built,
+    Shipped,
+    Undone,
+}
+
+impl Standing {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Open => "stopped, and can go on",
+            Self::Waiting => "waiting on you",
+            Self::Deferred => "waiting for other stories",
+            Self::Shelved => "shelved; build it by name to go on",
+            Self::AwaitingCi => "waiting for CI",
+            Self::AwaitingApproval => "its pull request awaits approval or a merge",
+            Self::Halted => "built, but shipping is halted by a failed smoke test",
+            Self::Built => "built, and not on the base",
+            Self::Shipped => "shipped",
+            Self::Undone => "undone; build it by name to start afresh",
+        }
+    }
+}
+
 #[derive(Debug, Clone, Serialize)]
 pub struct Summary {
     pub story: String,
@@ -44,6 +81,7 @@ pub struct Summary {
     pub cost_usd: f64,
     pub branch: String,
     pub base_branch: String,
+    pub pull_request: Option<String>,
     /// Why it did not ship.
     pub reason: Option<String>,
     pub decision: Option<Decision>,
@@ -54,10 +92,26 @@ pub struct Summary {
 }
 
 impl State {
+    pub fn standing(&self) -> Standing {
+        match self.awaiting {
+            _ if self.is_shipped => Standing::Shipped,
+            _ if self.is_undone => Standing::Undone,
+            _ if self.is_shelved => Standing::Shelved,
+            _ if self.is_built => Standing::Built,
+            _ if self.waiting.is_some() => Standing::Waiting,
+            _ if !self.deferred.is_empty() => Standing::Deferred,
+            Some(Wait::Ci) => Standing::AwaitingCi,
+            Some(Wait::Approval) => Standing::AwaitingApproval,
+            Some(Wait::Smoke) => Standing::Halted,
+            None => Standing::Open,
+        }
+    }
+
     pub fn outcome(&self) -> Outcome {
         match self.waiting.as_ref().map(|question| question.cause) {
             _ if self.is_shipped => Outcome::Shipped,
-            _ if self.is_built => Outcome::Built,
+            _ if self.is_built || self.awaiting.is_some() => Outcome::Built,
+            _ if !self.deferred.is_empty() => Outcome::Blocked,
             Some(Cause::ShipRefused) => Outcome::Built,
             Some(Cause::OutOfRounds) => Outcome::Failed,
             Some(_) => Outcome::Blocked,
@@ -93,6 +147,11 @@ impl State {
             Cause::OutOfRounds => question.summary.clone(),
             _ => format!("{}\n{}", question.summary, question.explanation).trim().into(),
         });
+        let held_up = match self.standing() {
+            Standing::Deferred => Some(format!("It waits for {} to ship.", self.deferred.join(", "))),
+            Standing::Open | Standing::Waiting | Standing::Built | Standing::Shipped => None,
+            other => Some(other.describe().into()),
+        };
         Summary {
             story: self.setup.story.id.clone(),
             outcome: self.outcome(),
@@ -102,7 +161,8 @@ impl State {
             cost_usd: self.rounded_cost(),
             branch: self.setup.branch.clone(),
             base_branch: self.setup.base_branch.clone(),
-            reason: asked.or(self.stopped_for.clone()),
+            pull_request: self.pull_request.clone().map(|(_, url)| url),
+            reason: asked.or(self.stopped_for.clone()).or(held_up),
             decision,
             stages: self.stages.clone(),
             warnings: Vec::new(),
@@ -127,6 +187,7 @@ impl std::fmt::Display for Summary {
             self.cost_usd
         )];
         parts.extend(self.reason.clone());
+        parts.extend(self.pull_request.clone());
         parts.extend(self.findings.iter().map(ToString::to_string));
         parts.extend(self.warnings.iter().map(|warning| format!("warning: {warning}")));
         parts.extend(

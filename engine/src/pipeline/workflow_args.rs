@@ -15,7 +15,7 @@ use crate::story::Backlog;
 pub async fn workflow_args(cwd: &Path, wanted: &str) -> Result<(Value, Vec<String>)> {
     let (project, store) = &crate::open_records(cwd)?;
     let backlog = Backlog::read(project, store).await?;
-    let story = super::pick_up::find_story(project, store, &backlog, cwd, wanted)?;
+    let story = super::find_story(project, store, &backlog, cwd, wanted)?;
     let state = State::load(store, &story.id)?;
     let config = if state.starts_anew() || state.is_shipped { &project.config } else { &state.setup.config };
 

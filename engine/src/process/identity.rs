@@ -1,10 +1,12 @@
 //! A process, told apart from any later one that is given its id.
 
 use rustix::process::{Pid, Signal, getpid, kill_process};
+use serde::{Deserialize, Serialize};
 
 use super::table;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Identity {
     pub(super) pid: Pid,
     started: u64,
@@ -17,7 +19,11 @@ impl Identity {
     }
 
     pub fn of_child(child: &tokio::process::Child) -> Option<Self> {
-        Self::of(Pid::from_raw(child.id()?.cast_signed())?)
+        Self::with_id(child.id()?.into())
+    }
+
+    pub fn with_id(id: i64) -> Option<Self> {
+        Self::of(Pid::from_raw(i32::try_from(id).ok().filter(|id| *id > 0)?)?)
     }
 
     pub fn own() -> Option<Self> {
@@ -35,9 +41,31 @@ impl Identity {
     }
 
     pub fn ask_to_end(&self) {
+        self.signal(Signal::TERM);
+    }
+
+    pub fn kill(&self) {
+        self.signal(Signal::KILL);
+    }
+
+    fn signal(&self, signal: Signal) {
         if self.is_alive() {
-            let _ = kill_process(self.pid, Signal::TERM);
+            let _ = kill_process(self.pid, signal);
         }
+    }
+}
+
+impl From<Identity> for String {
+    fn from(identity: Identity) -> Self {
+        identity.to_string()
+    }
+}
+
+impl TryFrom<String> for Identity {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Self::parse(&text).ok_or("not a process's identity")
     }
 }
 

@@ -9,6 +9,7 @@ mod table;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -16,12 +17,15 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::unix::pipe::Receiver;
 pub use tokio::process::Command;
+use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 pub use env::Env;
 pub use identity::Identity;
 pub use scope::Scope;
+
+use crate::error::{IoContext, Result};
 
 /// How long a process has to end itself after the gentle signal.
 const GRACE: Duration = Duration::from_secs(3);
@@ -65,6 +69,16 @@ pub enum End {
     Dismissed,
 }
 
+impl std::fmt::Display for End {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Exited(code) => write!(f, "exited with code {code}"),
+            Self::TimedOut => f.write_str("ran past its time limit"),
+            Self::Cancelled | Self::Dismissed => f.write_str("was stopped"),
+        }
+    }
+}
+
 pub struct Launch<'a> {
     pub command: Command,
     pub kind: Kind,
@@ -101,7 +115,16 @@ impl Launch<'_> {
         Ok(Output { end, stdout, stderr: crate::output::plain(String::from_utf8_lossy(&stderr).trim()) })
     }
 
-    pub async fn run(self, mut on_output: impl FnMut(Stream, &[u8]) -> Flow) -> io::Result<End> {
+    pub async fn run(self, on_output: impl FnMut(Stream, &[u8]) -> Flow) -> io::Result<End> {
+        self.run_and_tell(|_| (), on_output).await
+    }
+
+    /// `on_start` is given the child's process id.
+    pub async fn run_and_tell(
+        self,
+        on_start: impl FnOnce(u32),
+        mut on_output: impl FnMut(Stream, &[u8]) -> Flow,
+    ) -> io::Result<End> {
         let Self { mut command, kind, stdin, limit, scope, cancel } = self;
         let (out, out_writer) = io::pipe()?;
         let (err, err_writer) = io::pipe()?;
@@ -127,6 +150,7 @@ impl Launch<'_> {
         let pid = child.id().and_then(|id| Pid::from_raw(id.cast_signed())).ok_or(io::ErrorKind::NotFound)?;
         let supervised = matches!(kind, Kind::Script | Kind::Agent);
         let _record = supervised.then(|| scope.record(pid));
+        on_start(pid.as_raw_pid().cast_unsigned());
         let signal = |signal| match kind {
             Kind::Prompting => drop(rustix::process::kill_process(pid, signal)),
             _ => drop(kill_process_group(pid, signal)),
@@ -192,12 +216,29 @@ pub async fn run_attached(command: std::process::Command) -> io::Result<i32> {
 }
 
 /// Starts a program that outlives this process, its terminal and any stage around it. Both of its
-/// outputs go to `log`. Whoever needs it later finds it by a lock that it holds.
-pub fn spawn_detached(mut command: Command, log: std::fs::File) -> io::Result<tokio::process::Child> {
-    command.env_remove(scope::MARK_VARIABLE).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+/// outputs are added to `log`.
+pub fn spawn_detached(mut command: Command, log: &Path) -> Result<tokio::process::Child> {
+    crate::files::private_dir(log.parent().unwrap_or(log))?;
+    let open = || std::fs::File::options().create(true).append(true).open(log).while_trying("open", log);
+    command.env_remove(scope::MARK_VARIABLE).stdin(Stdio::null()).stdout(open()?).stderr(open()?);
     // SAFETY: between fork and exec this makes one system call and allocates nothing.
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-    command.spawn()
+    command.spawn().while_trying("run", command.as_std().get_program().as_ref())
+}
+
+/// A token that Ctrl-C or a gentle signal cancels. A second one exits at once, as a crash would.
+pub fn cancel_on_signal() -> io::Result<CancellationToken> {
+    let cancel = CancellationToken::new();
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+        let (mut signals, cancel) = (signal(kind)?, cancel.clone());
+        tokio::spawn(async move {
+            signals.recv().await;
+            cancel.cancel();
+            signals.recv().await;
+            std::process::exit(1);
+        });
+    }
+    Ok(cancel)
 }
 
 fn exit_code(status: std::process::ExitStatus) -> i32 {

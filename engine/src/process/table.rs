@@ -24,6 +24,7 @@ pub use system::start_time;
 mod system {
     use std::fs::{self, File};
     use std::io::Read;
+    use std::sync::LazyLock;
 
     use super::Pid;
 
@@ -54,12 +55,16 @@ mod system {
         first.and_then(few_since).unwrap_or_else(all).into_iter().filter_map(inspect).collect()
     }
 
-    /// Tells a process from a later one with the same id.
+    /// Tells a process from a later one with the same id. The kernel counts from its boot, so that is mixed in.
     pub fn start_time(pid: Pid) -> Option<u64> {
+        static BOOT: LazyLock<u64> = LazyLock::new(|| {
+            let id = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+            uuid::Uuid::parse_str(id.trim()).map_or(0, |id| id.as_u64_pair().0)
+        });
         let stat = fs::read_to_string(format!("/proc/{}/stat", pid.as_raw_pid())).ok()?;
         let fields = stat.rsplit_once(") ")?.1;
         let has_ended = fields.starts_with('Z');
-        fields.split(' ').nth(19)?.parse().ok().filter(|_| !has_ended)
+        fields.split(' ').nth(19)?.parse().ok().filter(|_| !has_ended).map(|ticks: u64| ticks ^ *BOOT)
     }
 }
 

@@ -17,7 +17,7 @@ use crate::git::Git;
 use crate::pipeline::{Outcome, Raised, StageRecord, State};
 use crate::store::Store;
 
-pub(crate) use trailers::stories_on;
+pub(crate) use trailers::{latest_commit, stories_on, undo_trailer};
 pub use verify::{Verification, verify};
 
 #[derive(Debug, Clone, Serialize)]

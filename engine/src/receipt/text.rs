@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{Judged, Proven, Receipt, RuledFlag, Spending};
 use crate::checks::CheckStatus;
-use crate::words::{count, duration, short};
+use crate::pipeline::Outcome;
+use crate::words::{count, duration, fenced, short};
 
 impl Display for Receipt {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -48,6 +49,26 @@ impl Display for Receipt {
             )
         });
         section(f, "Stages", stages)
+    }
+}
+
+impl Receipt {
+    /// For a pull request. Fenced, so that nothing in it can mention a person or close an issue. It ends
+    /// with the trailers, which then survive a squash that takes its message from here.
+    pub(crate) fn as_description(&self) -> String {
+        const MOST_BYTES: usize = 30_000;
+        let text = crate::output::plain(&Self { outcome: Outcome::Built, ..self.clone() }.to_string());
+        let trailers = self.added_to("-");
+        let trailers = trailers.split_once("\n\n").map_or("", |(_, trailers)| trailers);
+        let trailers = Some(trailers)
+            .filter(|all| all.len() <= MOST_BYTES)
+            .or(trailers.lines().next())
+            .unwrap_or_default();
+        let receipt = fenced(&text[..text.floor_char_boundary(MOST_BYTES)]);
+        format!(
+            "{receipt}\n\n`foreman verify` runs the proofs again from these lines:\n\n{}\n",
+            fenced(trailers)
+        )
     }
 }
 

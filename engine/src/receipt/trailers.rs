@@ -4,6 +4,7 @@
 
 use std::collections::HashSet;
 
+use foreman_config::Config;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -11,7 +12,7 @@ use super::{Judged, Proven, Receipt};
 use crate::checks::{CheckResult, CheckStatus};
 use crate::error::{Error, Result};
 use crate::gate::BaseRun;
-use crate::git::{Git, records};
+use crate::git::{Git, base_refs, records};
 use crate::pipeline::Outcome;
 
 const PREFIX: &str = "Foreman-";
@@ -27,7 +28,9 @@ impl Receipt {
     /// `message` with the core after it. Any line of its own that would pass for one is dropped.
     pub(crate) fn added_to(&self, message: &str) -> String {
         let poses_as_ours = |line: &&str| {
-            ["Story", "Criterion", "Check", "Flag", "Verdict"].iter().any(|key| value_of(line, key).is_some())
+            ["Story", "Criterion", "Check", "Flag", "Verdict", "Undo"]
+                .iter()
+                .any(|key| value_of(line, key).is_some())
         };
         let message = message.lines().filter(|line| !poses_as_ours(line)).collect::<Vec<_>>().join("\n");
         let message = Some(message.trim()).filter(|message| !message.is_empty()).unwrap_or(&self.title);
@@ -59,32 +62,13 @@ impl Receipt {
 
     /// The latest commit of this story that HEAD has; else one on any branch, which counts as built.
     pub(super) async fn find_in_history(git: &Git, story: &str) -> Result<Option<Self>> {
-        let grep = format!("--grep={PREFIX}Story: {story}");
         for (revisions, outcome) in
             [(&["HEAD"][..], Outcome::Shipped), (&["--branches", "--remotes"], Outcome::Built)]
         {
-            let log = git.call(&[
-                "log",
-                "-z",
-                "--no-show-signature",
-                "--format=%H%n%B",
-                "--fixed-strings",
-                "--regexp-ignore-case",
-                &grep,
-            ]);
-            let log = log.args(revisions).args(["--"]).bytes().await?;
-            let is_this_story = |entry: &str| {
-                entry
-                    .lines()
-                    .filter_map(|line| value_of(line, "Story"))
-                    .any(|id| id.eq_ignore_ascii_case(story))
-            };
-            if let Some(entry) = records(&log).map(String::from_utf8_lossy).find(|entry| is_this_story(entry))
-            {
-                let (commit, message) = entry.split_once('\n').unwrap_or_default();
+            if let Some((commit, message)) = latest_commit(git, revisions, story).await? {
                 let damaged =
                     |error| Error::Failed(format!("the receipt in commit {commit} is damaged: {error}"));
-                return Self::read(commit, message, outcome).map(Some).map_err(damaged);
+                return Self::read(&commit, &message, outcome).map(Some).map_err(damaged);
             }
         }
         Ok(None)
@@ -130,14 +114,52 @@ impl Receipt {
     }
 }
 
-/// The lower-case ids of the stories that have a commit on this local branch.
-pub async fn stories_on(git: &Git, branch: &str) -> Result<HashSet<String>> {
-    let (grep, branch) = (format!("--grep={PREFIX}Story:"), format!("refs/heads/{branch}"));
-    let log = git
-        .ask(&["log", "--no-show-signature", "--format=%B", &grep, &branch, "--"])
-        .await?
-        .unwrap_or_default();
-    Ok(log.lines().filter_map(|line| value_of(line, "Story")).map(str::to_lowercase).collect())
+/// The story's latest commit among `revisions` and their ancestors, with its message.
+pub async fn latest_commit(git: &Git, revisions: &[&str], story: &str) -> Result<Option<(String, String)>> {
+    let grep = format!("--grep={PREFIX}Story: {story}");
+    let log = git.call(&[
+        "log",
+        "-z",
+        "--no-show-signature",
+        "--format=%H%n%B",
+        "--fixed-strings",
+        "--regexp-ignore-case",
+        &grep,
+    ]);
+    let log = log.args(revisions).args(["--"]).bytes().await?;
+    let is_this_story = |entry: &str| {
+        entry.lines().filter_map(|line| value_of(line, "Story")).any(|id| id.eq_ignore_ascii_case(story))
+    };
+    let entry = records(&log).map(String::from_utf8_lossy).find(|entry| is_this_story(entry));
+    Ok(entry
+        .and_then(|entry| entry.split_once('\n').map(|(commit, message)| (commit.into(), message.into()))))
+}
+
+/// The trailer of a commit that reverts a story.
+pub fn undo_trailer(story: &str) -> String {
+    format!("{PREFIX}Undo: {story}")
+}
+
+/// The lower-case ids of the stories that have a commit on the base, and have not been undone since.
+pub async fn stories_on(git: &Git, config: &Config, branch: &str) -> Result<HashSet<String>> {
+    let (grep, [base, _]) = (format!("--grep={PREFIX}\\(Story\\|Undo\\):"), base_refs(config, branch));
+    let log = [
+        "log",
+        "--no-show-signature",
+        "--basic-regexp",
+        "--topo-order",
+        "--reverse",
+        "--format=%B",
+        &grep,
+        &base,
+        "--",
+    ];
+    let mut stories = HashSet::new();
+    for line in git.ask(&log).await?.unwrap_or_default().lines() {
+        stories.extend(value_of(line, "Story").map(str::to_lowercase));
+        value_of(line, "Undo").map(|story| stories.remove(&story.to_lowercase()));
+    }
+    Ok(stories)
 }
 
 fn value_of<'a>(line: &'a str, key: &str) -> Option<&'a str> {

@@ -94,9 +94,7 @@ impl<'a> Relay<'a> {
         let program = Programs::find()?.foreman;
         let mut command = Command::new(&program);
         command.current_dir(&job.checkout).args(["review", "--work", self.id, "--state"]).arg(self.state_dir);
-        let log = self.file("log");
-        let log = File::create(&log).while_trying("create", &log)?;
-        let worker = spawn_detached(command, log).while_trying("start", &program)?;
+        let worker = spawn_detached(command, &self.file("log"))?;
         job.worker = Identity::of_child(&worker).map(|worker| worker.to_string());
         self.write("json", &job)
     }

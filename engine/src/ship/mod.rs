@@ -1,105 +1,147 @@
-//! Shipping: a story's one commit, and how it reaches the base.
+//! Shipping: a story's one commit, how it reaches the base, and what follows.
 
-use std::fs;
+mod commit;
+mod github;
+mod land;
+mod pull_request;
+mod smoke;
+mod undo;
+
 use std::path::Path;
+use std::time::Duration;
 
-use crate::error::{Error, IoContext, Result};
-use crate::files;
-use crate::git::Git;
-use crate::pipeline::State;
-use crate::receipt::Receipt;
-use crate::story::marked_done;
-use crate::worktree::Worktree;
+use foreman_config::{Project, ShipStep};
+use tokio_util::sync::CancellationToken;
 
-/// Makes the commit that ships: the judged tree on the base, with the story's status line.
-pub async fn make_commit(state: &State, worktree: &Worktree) -> Result<String> {
-    let git = &worktree.git;
+use crate::decision::{self, Question};
+use crate::error::{Error, Result};
+use crate::files::Lock;
+use crate::git::{Git, base_refs};
+use crate::pipeline::{Event, Journal, Ownership, Progress, Standing, State};
+use crate::receipt::stories_on;
+use crate::store::Store;
+use crate::story::Status;
+use crate::time::since;
 
-    let last_build = state.rounds.last().and_then(|round| round.commit.as_deref()).unwrap_or(&state.head);
-    // From the commit, not the builder's answer, so that what a commit-msg hook did to it stays.
-    let show_message = ["show", "--no-patch", "--no-show-signature", "--format=%B", last_build];
-    let (message, signs, status_file) = tokio::try_join!(
-        git.run(&show_message),
-        git.run(&["config", "--type=bool", "--default=false", "commit.gpgSign"]),
-        file_to_mark(state, worktree),
-    )?;
-    let mut tree = format!("{}^{{tree}}", state.head);
-    if let Some(file) = status_file {
-        mark_done(&worktree.dir().join(file))?;
-        git.call(&["update-index", "--"]).args([file]).text().await?;
-        tree = git.run(&["write-tree"]).await?;
+pub(crate) use commit::make_commit;
+pub(crate) use github::GitHub;
+pub(crate) use land::{land, push_branch};
+pub(crate) use pull_request::{PullRequest, Readiness};
+pub use undo::{Undone, undo};
+
+/// The subject of a failed smoke test's decision.
+const SHIPPING: &str = "(shipping)";
+
+/// One story ships at a time, whichever Foreman has it.
+pub(crate) async fn take_turn(
+    state_dir: &Path,
+    cancel: &CancellationToken,
+    waiting: impl FnOnce(),
+) -> Result<Lock> {
+    Lock::take_any(&[state_dir.join("locks/shipping")], cancel, waiting).await
+}
+
+pub(crate) fn is_halted(store: &Store) -> Result<bool> {
+    Ok(decision::open_for(store, SHIPPING)?.is_some())
+}
+
+/// Whether the base, as last fetched, still has a story that was shipped.
+pub(crate) async fn is_on_base(git: &Git, state: &State) -> Result<bool> {
+    let (setup, commit) = (&state.setup, state.ship_commit.as_deref().unwrap_or_default());
+    let [base, _] = base_refs(&setup.config, &setup.base_branch);
+    // A rebase keeps the trailers and not the commit; a squash may keep the commit and not the trailers.
+    Ok(git.is_ancestor(commit, &base).await?
+        || stories_on(git, &setup.config, &setup.base_branch).await?.contains(&setup.story.id.to_lowercase()))
+}
+
+/// For a story that has reached the base as `commit`. `just_now` is given if its deploy may be under way.
+pub(crate) async fn finish(
+    journal: &Journal<'_>,
+    commit: &str,
+    just_now: Option<&CancellationToken>,
+) -> Result<()> {
+    let (state, main) = (&journal.state(), &Git::new(&journal.project.root));
+    let (story, config) = (&state.setup.story, &state.setup.config);
+    if config.ship.pushes() {
+        main.base_tip(config, &state.setup.base_branch).await?;
     }
-    let message = Receipt::of(state, 0.0).added_to(&message);
-    // Shipping again must not give the same change another id: it may be pushed, or quoted somewhere.
-    if let Some(made) = &state.ship_commit {
-        let show = ["show", "--no-patch", "--no-show-signature", "--format=%T %B", made];
-        let wanted = format!("{} {}", git.run(&["rev-parse", &tree]).await?, message.trim_end());
-        if git.ask(&show).await? == Some(wanted) {
-            return Ok(made.clone());
+    if story.reread(&main.dir).is_ok_and(|now| now.criteria != story.criteria) {
+        journal.tell(Progress::Warning(
+            "the story's criteria were edited after it started, and the edits were not built; give them a new story",
+        ));
+    }
+    let change = [&*state.base, state.offered.last().map_or(commit, String::as_str)];
+    if let Err(error) = commit::mark_in_place(story, main, change, Status::Done).await {
+        journal.tell(Progress::Warning(&format!("{error}; set the story's status to done yourself")));
+    }
+    let mut failures = Vec::new();
+    if config.ship.has(ShipStep::Smoke) {
+        journal.tell(Progress::Doing { role: None, what: "smoke test" });
+        if let (Some(cancel), Some(deploy)) = (just_now, config.ship.smoke.after_minutes) {
+            crate::time::pause(deploy.duration(), cancel).await?;
+        }
+        failures = smoke::failures(&config.ship.smoke).await?;
+    }
+    journal.store.atomically(|| {
+        journal.record(Event::Shipped { commit: commit.into() })?;
+        if failures.is_empty() {
+            return Ok(());
+        }
+        decision::ask(
+            journal.project,
+            journal.store,
+            SHIPPING,
+            Question::smoke_failed(&story.id, &failures.join("\n")),
+        )
+    })
+}
+
+fn since_push(journal: &Journal) -> Result<Duration> {
+    // An answer to CI's timing out gives it its time again.
+    let last = |kind| Ok::<_, Error>(journal.store.last_event(journal.story, kind)?.map(|logged| logged.at));
+    Ok(last("pushed")?.max(last("answered")?).map(since).unwrap_or_default())
+}
+
+pub(crate) fn readiness(journal: &Journal, pull_request: &PullRequest) -> Result<Readiness> {
+    Ok(pull_request.readiness(&journal.state(), since_push(journal)?))
+}
+
+/// Returns when the ship step has something to do. GitHub may be out of reach for a while.
+pub(crate) async fn wait_for_ci(journal: &Journal<'_>) -> Result<()> {
+    let (state, main) = (&journal.state(), &Git::new(&journal.project.root));
+    loop {
+        let waited = since_push(journal)?;
+        tokio::time::sleep((waited / 8).clamp(Duration::from_millis(500), Duration::from_secs(30))).await;
+        match GitHub(main).pull_request_of(state).await {
+            Ok(Some(found)) if matches!(readiness(journal, &found)?, Readiness::Pending) => {}
+            Err(_) if waited < state.setup.config.ship.ci.minutes.duration() => {}
+            _ => return Ok(()),
         }
     }
-    git.commit_tree(&tree, &[&state.base], &message, signs == "true").await
 }
 
-/// The story's file, if its status can change in the commit without meeting the user's edits.
-async fn file_to_mark<'a>(state: &'a State, worktree: &Worktree) -> Result<Option<&'a Path>> {
-    let is_on_base = |file: &&Path| {
-        file.is_relative() && fs::symlink_metadata(worktree.dir().join(file)).is_ok_and(|f| f.is_file())
-    };
-    let Some(file) = state.setup.story.file.as_deref().filter(is_on_base) else { return Ok(None) };
-    let status =
-        ["--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "--ignored", "-uall", "--"];
-    Ok(worktree.main.call(&status).args([file]).text().await?.is_empty().then_some(file))
-}
-
-/// Fast-forwards the local base. Git's own refusals protect the user's edits, rebase or merge.
-pub async fn land(main: &Git, branch: &str, commit: &str) -> Result<()> {
-    let output = match main.checkout_of(branch).await? {
-        Some(checkout) => {
-            let merge = [
-                "merge",
-                "--quiet",
-                "--ff-only",
-                "--no-autostash",
-                "--no-overwrite-ignore",
-                "--no-squash",
-                commit,
-            ];
-            Git::new(&checkout).call_as_user(&["-c", "maintenance.auto=false"]).args(merge).output().await?
+/// Records the stories that someone else has merged. Returns what kept it from finding out.
+pub(crate) async fn notice_merges(project: &Project, store: &Store) -> Result<Vec<String>> {
+    let (main, mut problems) = (&Git::new(&project.root), Vec::new());
+    for row in store.unshipped_stories()? {
+        if !matches!(row.standing, Standing::AwaitingCi | Standing::AwaitingApproval | Standing::Built) {
+            continue;
         }
-        None => {
-            let refspec = format!("{commit}:refs/heads/{branch}");
-            main.call(&[
-                "fetch",
-                "--quiet",
-                "--no-tags",
-                "--no-write-fetch-head",
-                "--no-recurse-submodules",
-                ".",
-                &refspec,
-            ])
-            .output()
-            .await?
-        }
-    };
-    if output.succeeded() {
-        Ok(())
-    } else {
-        Err(Error::Failed(format!("git would not move {branch}: {}", output.stderr)))
+        let Ok(_owner) = Ownership::take(&project.state_dir, &row.story) else { continue };
+        let journal = &Journal::open(project, store, &row.story, &|_| ())?;
+        let look = async {
+            let state = &journal.state();
+            let merged = match GitHub(main).pull_request_of(state).await? {
+                Some(pull_request) => pull_request.merged_as(),
+                None if is_on_base(main, state).await? => state.ship_commit.clone(),
+                None => None,
+            };
+            let Some(commit) = merged else { return Ok(()) };
+            finish(journal, &commit, None).await
+        };
+        problems.extend(
+            look.await.err().map(|error| format!("cannot tell whether {} is merged: {error}", row.story)),
+        );
     }
-}
-
-/// Writes the status into the user's own copy of the story, if the commit could not carry it.
-pub async fn mark_in_place(state: &State, main: &Git, commit: &str) -> Result<()> {
-    let Some(file) = state.setup.story.file.as_deref() else { return Ok(()) };
-    let Ok(path) = main.dir.join(file).canonicalize() else { return Ok(()) };
-    let is_marked = fs::read(&path).is_ok_and(|bytes| marked_done(&bytes) == bytes);
-    if is_marked || main.changed_between(&state.base, commit).await?.iter().any(|changed| changed == file) {
-        return Ok(());
-    }
-    mark_done(&path)
-}
-
-fn mark_done(path: &Path) -> Result<()> {
-    files::write(path, marked_done(&fs::read(path).while_trying("read", path)?))
+    Ok(problems)
 }

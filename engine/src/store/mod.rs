@@ -1,21 +1,28 @@
-//! The project's one SQLite database.
+//! The project's one SQLite database. Each file here holds the queries on one of its tables.
+
+mod alerts;
+mod check_results;
+mod events;
+mod notes;
+mod stories;
+mod work;
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
+use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
 
-use crate::checks::CheckResult;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::pipeline::Event;
+
+pub use events::Logged;
+pub use stories::{Doing, StoryRow};
+pub(crate) use work::Among;
 
 const DATABASE: &str = "foreman.db";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -23,16 +30,7 @@ const MOST_LOG_BYTES: u64 = 128 << 10;
 /// Released migrations never change. A new format is a new entry.
 const MIGRATIONS: [M; 1] = [M::up(include_str!("001-first.sql"))];
 
-pub struct Store(Mutex<Connection>);
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Logged {
-    pub id: i64,
-    pub story: String,
-    pub at: Timestamp,
-    #[serde(flatten)]
-    pub event: Event,
-}
+pub struct Store(ReentrantMutex<Connection>);
 
 impl Store {
     /// Opens the database, making it and the state folder if need be.
@@ -64,7 +62,7 @@ impl Store {
                 ))
             })?;
         }
-        Ok(Self(Mutex::new(db)))
+        Ok(Self(ReentrantMutex::new(db)))
     }
 
     /// The state folder ignores itself in git.
@@ -79,88 +77,45 @@ impl Store {
 
     /// For a confined process, which cannot write to the state folder.
     pub fn open_read_only(state_dir: &Path) -> Result<Self> {
-        connect(state_dir, OpenFlags::SQLITE_OPEN_READ_ONLY).map(|db| Self(Mutex::new(db)))
+        connect(state_dir, OpenFlags::SQLITE_OPEN_READ_ONLY).map(|db| Self(ReentrantMutex::new(db)))
     }
 
-    fn db(&self) -> MutexGuard<'_, Connection> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn db(&self) -> ReentrantMutexGuard<'_, Connection> {
+        self.0.lock()
     }
 
-    pub(crate) fn append(&self, story: &str, event: &Event) -> Result<()> {
-        let body = json!(event);
-        let row = params![story, Timestamp::now().as_millisecond(), body["kind"].as_str(), body];
-        self.db()
-            .prepare_cached("INSERT INTO events (story, at_ms, kind, body) VALUES (?, ?, ?, ?)")?
-            .execute(row)?;
-        Ok(())
-    }
-
-    pub fn events(&self, story: &str) -> Result<Vec<Logged>> {
-        self.select_events("story = ?", [story])
-    }
-
-    /// Each `Asked` that has been neither answered nor withdrawn.
-    pub(crate) fn open_questions(&self) -> Result<Vec<Logged>> {
-        let open = "kind = 'asked' AND NOT EXISTS (SELECT 1 FROM events AS later
-            WHERE later.kind IN ('answered', 'withdrawn') AND later.story = events.story AND later.id > events.id)";
-        self.select_events(open, [])
-    }
-
-    /// The ids of the stories that have an event of this kind.
-    pub(crate) fn stories_with(&self, kind: &str) -> Result<Vec<String>> {
+    /// All that `change` writes is kept, or none of it, and nobody else writes meanwhile. Calls may nest.
+    pub(crate) fn atomically<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
         let db = self.db();
-        let mut query = db.prepare_cached("SELECT DISTINCT story FROM events WHERE kind = ?")?;
-        Ok(query.query_map([kind], |row| row.get(0))?.collect::<Result<_, _>>()?)
-    }
-
-    /// The ids of the stories whose agents have run since then.
-    pub(crate) fn stories_active_since(&self, since: Timestamp) -> Result<Vec<String>> {
-        let db = self.db();
-        let mut query =
-            db.prepare_cached("SELECT DISTINCT story FROM events WHERE kind = 'stage_ended' AND at_ms >= ?")?;
-        Ok(query.query_map([since.as_millisecond()], |row| row.get(0))?.collect::<Result<_, _>>()?)
-    }
-
-    fn select_events(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Logged>> {
-        let db = self.db();
-        let mut query = db.prepare_cached(&format!(
-            "SELECT id, story, at_ms, body FROM events WHERE {condition} ORDER BY id"
-        ))?;
-        let rows = query.query_map(values, |row| {
-            let at = Timestamp::from_millisecond(row.get(2)?).unwrap_or_default();
-            Ok(Logged { id: row.get(0)?, story: row.get(1)?, at, event: from_json(row, 3)? })
-        })?;
-        Ok(rows.collect::<Result<_, _>>()?)
-    }
-
-    /// The latest result under this key, and whether it may stand in for a run.
-    pub(crate) fn check_result(&self, key: &str) -> Result<Option<(CheckResult, bool)>> {
-        let query = "SELECT body, reusable FROM check_results WHERE key = ?";
-        Ok(self
-            .db()
-            .prepare_cached(query)?
-            .query_row([key], |row| Ok((from_json(row, 0)?, row.get(1)?)))
-            .optional()?)
-    }
-
-    pub(crate) fn record_checks(
-        &self,
-        results: &[(&str, &CheckResult)],
-        tree_held_still: bool,
-    ) -> Result<()> {
-        let mut db = self.db();
-        let transaction = db.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
-        for (key, result) in results {
-            let row = params![
-                key,
-                Timestamp::now().as_millisecond(),
-                tree_held_still && result.passed(),
-                json!(result)
-            ];
-            transaction.prepare_cached("REPLACE INTO check_results VALUES (?, ?, ?, ?)")?.execute(row)?;
+        if !db.is_autocommit() {
+            return change();
         }
-        Ok(transaction.commit()?)
+        let transaction = Transaction::new_unchecked(&db, TransactionBehavior::Immediate)?;
+        let value = change()?;
+        transaction.commit()?;
+        Ok(value)
     }
+
+    fn execute(&self, statement: &str, values: impl Params) -> Result<()> {
+        Ok(self.db().prepare_cached(statement)?.execute(values).map(drop)?)
+    }
+
+    fn select<T>(
+        &self,
+        query: &str,
+        values: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.db().prepare_cached(query)?.query_map(values, read)?.collect::<Result<_, _>>()?)
+    }
+}
+
+fn time(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
+    Ok(Timestamp::from_millisecond(row.get(column)?).unwrap_or_default())
+}
+
+fn now_ms() -> i64 {
+    Timestamp::now().as_millisecond()
 }
 
 fn connect(state_dir: &Path, flags: OpenFlags) -> Result<Connection> {
@@ -169,7 +124,7 @@ fn connect(state_dir: &Path, flags: OpenFlags) -> Result<Connection> {
     Ok(db)
 }
 
-fn from_json<T: DeserializeOwned>(row: &rusqlite::Row, column: usize) -> rusqlite::Result<T> {
+fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
     serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(|error| {
         rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into())
     })

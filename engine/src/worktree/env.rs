@@ -24,7 +24,7 @@ const OTHER_CHECKOUT_VARIABLES: [&str; 6] = [
 pub fn for_worktree(slot: &Slot, main_checkout: &Path, config: &Config) -> Env {
     let mut env = Env::default();
     REPOSITORY_VARIABLES.iter().chain(&OTHER_CHECKOUT_VARIABLES).for_each(|name| env.unset(name));
-    env.set("FOREMAN_SLOT", format!("w{}", slot.number));
+    env.set("FOREMAN_SLOT", slot.name());
     env.set("PWD", &slot.dir);
     env.set("TMPDIR", slot.temp());
 

@@ -95,7 +95,9 @@ impl Worktree {
                 "--detach",
                 "--no-checkout",
             ]);
+            let turn = self.main.take_turn().await?;
             add.args([self.dir().as_os_str(), commit.as_ref()]).text().await?;
+            drop(turn);
             let pointer = self.dir().join(".git");
             files::write(
                 &self.slot.notes.join("dot-git"),
@@ -106,17 +108,23 @@ impl Worktree {
         self.copy_env_files().await
     }
 
-    /// Commits whatever is here to the branch that is checked out, for when no record says what it is.
-    pub async fn rescue(&self) -> Result<()> {
+    /// Commits whatever is here to the branch that is checked out, without hooks, and steps off that branch.
+    pub async fn save_on_branch(&self, message: &str) -> Result<()> {
         if self.exists() {
             self.clear_stale_locks()?;
             self.recover_draft().await?;
             let Status { commit, branch, .. } = self.git.status().await?;
             if branch != "(detached)" {
-                let tip = self.snapshot(&commit, "Unfinished work").await?.unwrap_or(commit);
+                let tip = self.snapshot(&commit, message).await?.unwrap_or(commit);
                 self.leave(&branch, &tip, &tip).await?;
             }
         }
+        Ok(())
+    }
+
+    /// Saves and frees a slot, for when no record says what is in it.
+    pub async fn rescue(&self) -> Result<()> {
+        self.save_on_branch("Unfinished work").await?;
         self.slot.let_go()
     }
 

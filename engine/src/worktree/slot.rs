@@ -1,5 +1,6 @@
 //! Slots: the numbered worktrees that stories take turns in, and what is kept beside each.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
@@ -39,19 +40,9 @@ impl Slot {
         story: Option<&str>,
         cancel: &CancellationToken,
     ) -> Result<(Self, Lock)> {
-        let name = root.file_name().unwrap_or_default().to_string_lossy();
-        let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();
-        let pool = user
-            .state
-            .join("worktrees")
-            .join(format!("{name}-{}", short_hash(root.as_os_str().as_encoded_bytes())));
-        files::private_dir(&pool)?;
-        let pool = pool.canonicalize().while_trying("find", &pool)?;
-
-        let slots = || (1..).map(|number| Self::numbered(&pool, number));
-        if let Some(own) = slots()
-            .take_while(|slot| slot.notes.exists())
-            .find(|slot| story.is_some_and(|story| slot.is_held_by(story)))
+        let pool = pool_of(user, root)?;
+        if let Some(own) =
+            Self::all(user, root)?.into_iter().find(|slot| story.is_some_and(|story| slot.is_held_by(story)))
         {
             let lock = Lock::take_any(&[own.notes.join("lock")], cancel, || ()).await?;
             own.scope().end_all().await;
@@ -62,16 +53,49 @@ impl Slot {
         loop {
             number += 1;
             let slot = Self::numbered(&pool, number);
+            // Even a moment's lock on another story's slot would keep that story waiting.
+            if slot.holder().is_some() {
+                continue;
+            }
             let Some(lock) = Lock::try_take(&slot.notes.join("lock"))? else { continue };
             slot.scope().end_all().await;
-            if !slot.notes.join("holder").exists() {
+            if slot.holder().is_none() {
                 return Ok((slot, lock));
             }
         }
     }
 
+    /// A task's own, which is outside every pool and is not kept.
+    pub fn for_task(user: &UserDirs, id: &str) -> Result<Self> {
+        Ok(Self::at(&real_folder(&user.state.join("worktrees/tasks"))?.join(format!("t{}", &id[..8]))))
+    }
+
+    /// Ends what a killed Foreman left running in the project's slots. Their files stay for the stories that resume.
+    pub async fn end_orphans(user: &UserDirs, root: &Path) -> Result<()> {
+        for slot in Self::all(user, root)? {
+            if let Some(_lock) = Lock::try_take(&slot.notes.join("lock"))? {
+                slot.scope().end_all().await;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn all(user: &UserDirs, root: &Path) -> Result<Vec<Self>> {
+        let pool = pool_of(user, root)?;
+        Ok((1..).map(|number| Self::numbered(&pool, number)).take_while(|slot| slot.notes.exists()).collect())
+    }
+
+    pub fn holder(&self) -> Option<String> {
+        fs::read_to_string(self.notes.join("holder")).ok()
+    }
+
+    /// Such as `w1`.
+    pub fn name(&self) -> &OsStr {
+        self.notes.file_stem().unwrap_or_default()
+    }
+
     pub fn is_held_by(&self, story: &str) -> bool {
-        fs::read_to_string(self.notes.join("holder")).is_ok_and(|holder| holder == story)
+        self.holder().is_some_and(|holder| holder == story)
     }
 
     pub fn prepare(&self) -> Result<()> {
@@ -98,9 +122,25 @@ impl Slot {
 
     /// The `TMPDIR` of all that runs in this slot.
     pub fn temp(&self) -> PathBuf {
-        let own = format!("foreman-{}", short_hash(self.dir.as_os_str().as_encoded_bytes()));
+        let own = format!("foreman-{}", short_hash(self.notes.as_os_str().as_encoded_bytes()));
         let system = std::env::temp_dir();
         // A stage's own programs already have it as their temp folder.
         if system.ends_with(&own) { system } else { system.join(own) }
     }
+}
+
+fn pool_of(user: &UserDirs, root: &Path) -> Result<PathBuf> {
+    let name = root.file_name().unwrap_or_default().to_string_lossy();
+    let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();
+    real_folder(
+        &user
+            .state
+            .join("worktrees")
+            .join(format!("{name}-{}", short_hash(root.as_os_str().as_encoded_bytes()))),
+    )
+}
+
+fn real_folder(path: &Path) -> Result<PathBuf> {
+    files::private_dir(path)?;
+    path.canonicalize().while_trying("find", path)
 }

@@ -1,0 +1,92 @@
+//! Alerts. They are queued in the store with the fact that they report, and delivered by another
+//! process, so that an outage loses none and holds up no work.
+
+mod command;
+mod courier;
+mod discord;
+mod route;
+mod slack;
+mod wire;
+
+use foreman_config::Project;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::store::Store;
+
+pub use courier::{Undelivered, deliver, send_test, undelivered};
+pub(crate) use courier::{deliver_once, nudge, summon};
+use route::Route;
+pub(crate) use route::SECRET_VARIABLES;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Alert {
+    /// The id of the job, task or story.
+    pub subject: String,
+    /// A heartbeat replaces its subject's last one.
+    pub is_heartbeat: bool,
+    pub text: String,
+}
+
+impl Alert {
+    pub fn news(subject: &str, text: String) -> Self {
+        Self { subject: subject.into(), is_heartbeat: false, text }
+    }
+
+    pub fn heartbeat(subject: &str, text: String) -> Self {
+        Self { is_heartbeat: true, ..Self::news(subject, text) }
+    }
+}
+
+/// Who is to be told. Work keeps its own, since whoever notices its crash may have another environment.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Audience {
+    target: Option<String>,
+    project: Option<String>,
+}
+
+impl Audience {
+    /// `None` if no way to alert is set up.
+    pub fn of(project: &Project) -> Option<Self> {
+        let route = Route::of(&project.config.notify).ok()??;
+        Some(Self { target: route.target, project: project.is_repository().then(|| project.name()) })
+    }
+
+    pub fn queue(&self, store: &Store, mut alert: Alert) -> Result<()> {
+        if let Some(project) = &self.project {
+            let end = alert.text.find('\n').unwrap_or(alert.text.len());
+            alert.text.insert_str(end, &format!(" · {project}"));
+        }
+        alert.text = route::without_secrets(&crate::output::plain(&alert.text));
+        store.queue_alert(&Queued { alert, target: self.target.clone(), at: Timestamp::now(), failure: None })
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Queued {
+    pub alert: Alert,
+    target: Option<String>,
+    at: Timestamp,
+    failure: Option<Failure>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Failure {
+    cause: String,
+    /// The route that refused it for good. It waits for another, or for a test that passes.
+    refused_by: Option<String>,
+}
+
+/// Queues an alert, if a way to alert is set up, and has it delivered.
+pub(crate) fn raise(project: &Project, store: &Store, alert: Alert) -> Result<()> {
+    let Some(audience) = Audience::of(project) else { return Ok(()) };
+    audience.queue(store, alert)?;
+    summon(&project.root, &project.state_dir);
+    Ok(())
+}
+
+/// What is wrong with a set-up that is only half made.
+pub fn setup_problem(project: &Project) -> Option<String> {
+    Route::of(&project.config.notify).err().map(|problem| format!("no alerts will be sent: {problem}"))
+}

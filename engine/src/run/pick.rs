@@ -1,0 +1,212 @@
+//! Which story a run takes up next, from the backlog and from what Foreman has done so far.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
+
+use super::{Run, Tally};
+use crate::decision::Cause;
+use crate::error::{Error, Result};
+use crate::pipeline::{Ownership, Standing, State, is_being_built};
+use crate::ship;
+use crate::story::{Backlog, Claim, Story, slug};
+use crate::work::Workshop;
+use crate::worktree::Slot;
+
+pub(super) enum Pick {
+    Start(Box<Story>, Ownership),
+    /// Another Foreman has a story that others wait for.
+    Later,
+    Nothing,
+}
+
+/// What a run would do, if every story shipped.
+#[derive(Debug, Serialize)]
+pub struct Forecast {
+    pub order: Vec<Listed>,
+    pub unreachable: Vec<Listed>,
+    pub problems: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Listed {
+    pub id: String,
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+pub async fn dry_run(cwd: &Path, most: Option<u32>, cancel: &CancellationToken) -> Result<Forecast> {
+    let mut forecast =
+        Survey::take(&Workshop::in_repository(cwd, cancel)?, &Tally::default()).await?.forecast(false);
+    forecast.order.truncate(most.map_or(usize::MAX, |most| most as usize));
+    Ok(forecast)
+}
+
+pub(super) struct Survey {
+    backlog: Backlog,
+    /// Foreman's own unfinished stories, by lower-case id, oldest first.
+    started: indexmap::IndexMap<String, Started>,
+    given_up: HashMap<String, String>,
+}
+
+struct Started {
+    state: State,
+    claim: Claim,
+    /// It is taken up only to see whether what it waits for has changed, which costs no tokens.
+    is_a_look: bool,
+}
+
+impl Survey {
+    pub async fn take(workshop: &Workshop, tally: &Tally) -> Result<Self> {
+        let Workshop { project, store, .. } = workshop;
+        let mut ids: Vec<_> = store.unshipped_stories()?.into_iter().map(|row| row.story).collect();
+        // A story may have shipped just before a crash, and still hold its slot.
+        if tally.tried.is_empty() {
+            let holders: Vec<_> =
+                Slot::all(&crate::user_dirs()?, &project.root)?.iter().filter_map(Slot::holder).collect();
+            ids.extend(
+                store
+                    .shipped_ids()?
+                    .into_iter()
+                    .filter(|id| !holders.is_empty() && holders.contains(&slug(id))),
+            );
+        }
+        let (is_halted, mut started) = (ship::is_halted(store)?, indexmap::IndexMap::new());
+        for id in ids {
+            let (key, state) = (id.to_lowercase(), State::load(store, &id)?);
+            let standing = state.standing();
+            let is_a_look =
+                matches!(standing, Standing::Waiting | Standing::AwaitingApproval | Standing::Shipped);
+            let claim = match standing {
+                _ if tally.running.contains(&key) || is_being_built(&project.state_dir, &id) => {
+                    Claim::Underway
+                }
+                Standing::Deferred => Claim::After(state.deferred.clone()),
+                Standing::Open | Standing::AwaitingCi => Claim::Resumable,
+                Standing::Halted if !is_halted => Claim::Resumable,
+                _ if is_a_look && !tally.tried.contains_key(&key) => Claim::Resumable,
+                _ => Claim::Stuck(standing.describe().into()),
+            };
+            started.insert(key, Started { state, claim, is_a_look });
+        }
+        let mut given_up = tally.given_up.clone();
+        // One that has shipped and still reads as open would be taken up for ever.
+        let shipped = tally.tried.iter().filter(|(_, standing)| **standing == Standing::Shipped);
+        given_up
+            .extend(shipped.map(|(key, _)| (key.clone(), "it has shipped, but is not on this base".into())));
+        Ok(Self { backlog: Backlog::read(project, store).await?, started, given_up })
+    }
+
+    fn claim(&self, story: &Story, tally: &Tally, counts_looks: bool) -> Claim {
+        let key = story.id.to_lowercase();
+        match (self.started.get(&key), self.given_up.get(&key)) {
+            _ if tally.running.contains(&key) => Claim::Underway,
+            (_, Some(why)) => Claim::Stuck(why.clone()),
+            (Some(started), _)
+                if started.is_a_look && !counts_looks && !matches!(started.claim, Claim::Underway) =>
+            {
+                Claim::Stuck(started.state.standing().describe().into())
+            }
+            (Some(started), _) => started.claim.clone(),
+            (None, None) => Claim::None,
+        }
+    }
+
+    /// Foreman's own that the backlog does not offer: a sentence, or one whose file says done since its merge.
+    fn unlisted(&self) -> impl Iterator<Item = &Story> {
+        self.started.iter().filter_map(|(key, Started { state, claim, .. })| {
+            let story = &state.setup.story;
+            let is_unlisted =
+                story.file.is_none() || (state.ship_commit.is_some() && self.backlog.is_done(&story.id));
+            (is_unlisted && matches!(claim, Claim::Resumable) && !self.given_up.contains_key(key))
+                .then_some(story)
+        })
+    }
+
+    /// While the base is red, only the story that asks about it or is to mend it may start.
+    fn on_red_base(&self) -> Option<&str> {
+        let found = self.started.iter().find(|(key, Started { state, .. })| {
+            let asks = state.waiting.as_ref().is_some_and(|question| question.cause == Cause::RedBase);
+            let mends = state.builds_on_red
+                && state.standing() == Standing::Open
+                && !self.given_up.contains_key(*key);
+            asks || (mends
+                && self.backlog.get(key).is_some_and(|story| story.status != crate::story::Status::Retired))
+        });
+        found.map(|(_, started)| &*started.state.setup.story.id)
+    }
+
+    pub fn forecast(&self, after_a_run: bool) -> Forecast {
+        let queue = self.backlog.queue(|story| self.claim(story, &Tally::default(), false));
+        let listed =
+            |story: &Story, reason| Listed { id: story.id.clone(), title: story.title.clone(), reason };
+        let sentences = self
+            .unlisted()
+            .filter(|story| story.file.is_none() && !self.started[&story.id.to_lowercase()].is_a_look);
+        let held_up =
+            self.on_red_base().filter(|_| after_a_run).map(|story| format!("the base is red; see {story}"));
+        Forecast {
+            order: sentences.chain(queue.order).map(|story| listed(story, held_up.clone())).collect(),
+            unreachable: queue.unreachable.into_iter().map(|(story, why)| listed(story, Some(why))).collect(),
+            problems: self.backlog.problems(),
+        }
+    }
+}
+
+impl Run<'_> {
+    pub(super) async fn pick(&mut self) -> Result<Pick> {
+        let survey = Survey::take(self.workshop, &self.tally).await?;
+        let queue = survey.backlog.queue(|story| survey.claim(story, &self.tally, true));
+        let red = survey.on_red_base();
+        let mut is_elsewhere =
+            survey.started.values().any(|started| matches!(started.claim, Claim::Underway))
+                && !queue.later.is_empty();
+        // The one on a red base may have left the backlog, and must still be looked at.
+        let asks = red
+            .map(|id| &survey.started[&id.to_lowercase()])
+            .filter(|started| started.is_a_look && matches!(started.claim, Claim::Resumable));
+        let candidates =
+            survey.unlisted().chain(queue.ready).chain(asks.map(|started| &started.state.setup.story));
+        for story in candidates.filter(|story| red.is_none_or(|red| red.eq_ignore_ascii_case(&story.id))) {
+            let owner = match Ownership::take(&self.workshop.project.state_dir, &story.id) {
+                Err(Error::Busy(_)) => {
+                    is_elsewhere = true;
+                    continue;
+                }
+                other => other?,
+            };
+            let key = story.id.to_lowercase();
+            let started = survey.started.get(&key);
+            if !started.is_some_and(|started| started.is_a_look) {
+                self.tally.counted.insert(key.clone());
+            }
+            self.tally
+                .tried
+                .insert(key.clone(), started.map_or(Standing::Open, |started| started.state.standing()));
+            self.tally.running.insert(key);
+            return Ok(Pick::Start(story.clone().into(), owner));
+        }
+        Ok(if is_elsewhere { Pick::Later } else { Pick::Nothing })
+    }
+}
+
+impl std::fmt::Display for Forecast {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        if self.order.is_empty() {
+            writeln!(f, "There is nothing to build.")?;
+        }
+        self.order
+            .iter()
+            .zip(1..)
+            .try_for_each(|(story, place)| writeln!(f, "{place:3}. {}  {}", story.id, story.title))?;
+        if !self.unreachable.is_empty() {
+            writeln!(f, "\nCannot be reached")?;
+        }
+        self.unreachable.iter().try_for_each(|story| {
+            writeln!(f, "  {}: {}", story.id, story.reason.as_deref().unwrap_or_default())
+        })
+    }
+}

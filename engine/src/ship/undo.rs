@@ -1,0 +1,157 @@
+//! Taking a shipped story off the base again, by a commit that reverts it.
+
+use std::path::Path;
+
+use foreman_config::{Project, ShipStep};
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
+
+use super::{GitHub, commit, land, take_turn};
+use crate::error::{Error, Result};
+use crate::git::{self, Git};
+use crate::pipeline::{Event, Journal, Ownership, find_story};
+use crate::receipt::{latest_commit, stories_on, undo_trailer};
+use crate::story::{Backlog, Status, Story, slug};
+use crate::words::short;
+use crate::work::Workshop;
+use crate::worktree::{Slot, Worktree};
+
+#[derive(Debug, Serialize)]
+pub struct Undone {
+    pub story: String,
+    pub reverted: String,
+    pub commit: String,
+    /// Where stories ship by pull request, so does their undoing.
+    pub pull_request: Option<String>,
+    /// The stories that depend on it, directly or not, and those of them that are done.
+    pub dependents: Vec<String>,
+    pub shipped_dependents: Vec<String>,
+}
+
+pub async fn undo(cwd: &Path, wanted: &str, cancel: &CancellationToken) -> Result<Undone> {
+    let Workshop { project, store, .. } = &Workshop::in_repository(cwd, cancel)?;
+    let (config, main, backlog) =
+        (&project.config, &Git::new(&project.root), Backlog::read(project, store).await?);
+    let story = &find_story(project, store, &backlog, cwd, wanted)?;
+    let id = &story.id;
+    let _owner = Ownership::take(&project.state_dir, id)?;
+    let _turn = take_turn(&project.state_dir, cancel, || ()).await?;
+    let journal = Journal::open(project, store, id, &|_| ())?;
+    let state = journal.state();
+    let base =
+        if state.has_started() { state.setup.base_branch.clone() } else { main.base_branch(config).await? };
+    let tip = main.base_tip(config, &base).await?;
+
+    let recorded = state.ship_commit.clone().filter(|_| state.is_shipped);
+    let reverted = match recorded {
+        Some(commit) if main.is_ancestor(&commit, &tip).await? => Some(commit),
+        _ if stories_on(main, config, &base).await?.contains(&id.to_lowercase()) => {
+            latest_commit(main, &[&tip], id).await?.map(|(commit, _)| commit)
+        }
+        _ => None,
+    };
+    let reverted = reverted.ok_or_else(|| Error::Usage(format!("{base} has no commit of {id} to undo")))?;
+    let dependents: Vec<_> = backlog.dependents(id).iter().map(|story| story.id.clone()).collect();
+    let shipped_dependents: Vec<_> = dependents.iter().filter(|id| backlog.is_done(id)).cloned().collect();
+    let commit =
+        make_revert(project, story, &reverted, &tip, cancel).await.map_err(
+            |error| match &shipped_dependents[..] {
+                [] => error,
+                shipped => Error::Failed(format!(
+                    "{error}. These depend on it, and may have to be undone first: {}",
+                    shipped.join(", ")
+                )),
+            },
+        )?;
+
+    let mut pull_request = None;
+    if config.ship.has(ShipStep::Pr) {
+        let branch = format!("{}undo-{}-{}", config.branch_prefix, slug(id), short(&commit));
+        land::push(main, config, &branch, &commit, Some("")).await?;
+        let body = format!("This reverts {reverted}.\n\n{}\n", undo_trailer(id));
+        pull_request = Some(
+            GitHub(main).open(config, &base, &branch, &format!("Undo {id}: {}", story.title), &body).await?.1,
+        );
+    } else {
+        land(main, config, &base, &commit).await?;
+        main.base_tip(config, &base).await?;
+    }
+    commit::mark_in_place(story, main, [&tip, &commit], Status::Todo).await?;
+    if state.has_started() {
+        journal.record(Event::Undone { commit: commit.clone() })?;
+        // Otherwise building it again would take up the very work that was undone. Its rounds stay under refs/foreman/.
+        main.ask(&[
+            "update-ref",
+            "-d",
+            &format!("refs/heads/{}", state.setup.branch),
+            state.offered.last().unwrap_or(&reverted),
+        ])
+        .await?;
+    }
+    Ok(Undone { story: id.clone(), reverted, commit, pull_request, dependents, shipped_dependents })
+}
+
+/// Made in a worktree, so that a conflict leaves nothing in the user's checkout.
+async fn make_revert(
+    project: &Project,
+    story: &Story,
+    commit: &str,
+    tip: &str,
+    cancel: &CancellationToken,
+) -> Result<String> {
+    let (slot, _lock) = Slot::claim(&crate::user_dirs()?, &project.root, None, cancel).await?;
+    let worktree = Worktree::new(slot, &project.root, &project.config);
+    let git = &worktree.git;
+    let revert = async {
+        worktree.check_out(None, tip).await?;
+        let reverted = git
+            .call(&["-c", "rerere.enabled=false", "revert", "--no-commit", "--mainline=1", commit])
+            .output()
+            .await?;
+        let conflicts = git.call(&["diff", "--name-only", "-z", "--diff-filter=U"]).paths().await?;
+        let tree = git.run(&["write-tree"]).await;
+        git.run(&["reset", "--quiet", "--hard"]).await?;
+        if !reverted.succeeded() {
+            let cause = if conflicts.is_empty() {
+                reverted.stderr
+            } else {
+                format!("later commits changed {}", git::names(&conflicts).join(", "))
+            };
+            return Err(Error::Failed(format!(
+                "cannot undo {}: {cause}; revert {} by hand",
+                story.id,
+                short(commit)
+            )));
+        }
+        let message = format!(
+            "Undo {}: {}\n\nThis reverts commit {commit}.\n\n{}\n",
+            story.id,
+            story.title,
+            undo_trailer(&story.id)
+        );
+        git.commit_tree(&tree?, &[tip], &message, git.signs_commits().await?).await
+    };
+    let made = revert.await;
+    worktree.release().and(made)
+}
+
+impl std::fmt::Display for Undone {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { story, reverted, commit, .. } = self;
+        match &self.pull_request {
+            Some(url) => writeln!(f, "Merge {url} to revert {story} ({}).", short(reverted))?,
+            None => writeln!(f, "{story} is undone: {} reverts {}.", short(commit), short(reverted))?,
+        }
+        if !self.dependents.is_empty() {
+            let named = |id: &String| {
+                if self.shipped_dependents.contains(id) { format!("{id} (shipped)") } else { id.clone() }
+            };
+            writeln!(
+                f,
+                "These depend on it: {}.",
+                self.dependents.iter().map(named).collect::<Vec<_>>().join(", ")
+            )?;
+        }
+        write!(f, "No checks were run. A run leaves it alone until you build it by name.")
+    }
+}
