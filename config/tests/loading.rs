@@ -8,6 +8,7 @@ use proptest::test_runner::RngSeed;
 
 fn load(team: impl AsRef<[u8]>, personal: &str) -> Result<Config, ConfigError> {
     let root = tempfile::tempdir().unwrap();
+    fs::create_dir(root.path().join(".git")).unwrap();
     fs::write(root.path().join("foreman.config.json"), team).unwrap();
     fs::create_dir(root.path().join(".foreman")).unwrap();
     fs::write(root.path().join(".foreman/settings.json"), personal).unwrap();

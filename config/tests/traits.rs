@@ -6,6 +6,7 @@ use foreman_config::{Closings, Project};
 
 fn closings(config: &str, files: &[(&str, &str)]) -> Closings {
     let root = tempfile::tempdir().unwrap();
+    fs::create_dir(root.path().join(".git")).unwrap();
     for (name, text) in files.iter().chain(&[("foreman.config.json", config)]) {
         let path = root.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

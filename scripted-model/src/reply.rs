@@ -16,6 +16,7 @@ enum Content {
     Text(String),
     Tool(String, Value),
     Error(StatusCode),
+    UsageLimit { resets_at: u64 },
 }
 
 impl Reply {
@@ -53,6 +54,11 @@ impl Reply {
         Self::new(Content::Error(StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)))
     }
 
+    /// `resets_at` is in seconds since 1970.
+    pub fn usage_limit(resets_at: u64) -> Self {
+        Self::new(Content::UsageLimit { resets_at })
+    }
+
     /// Claims this many output tokens, from which Claude Code works out a cost.
     pub fn costing(self, output_tokens: u64) -> Self {
         Self { output_tokens, ..self }
@@ -69,6 +75,14 @@ impl Reply {
                 "tool_use",
             ),
             Content::Error(status) => return error_response(status),
+            Content::UsageLimit { resets_at } => {
+                let headers = [
+                    ("anthropic-ratelimit-unified-status", "rejected".to_owned()),
+                    ("anthropic-ratelimit-unified-representative-claim", "five_hour".into()),
+                    ("anthropic-ratelimit-unified-reset", resets_at.to_string()),
+                ];
+                return (headers, error_response(StatusCode::TOO_MANY_REQUESTS)).into_response();
+            }
         };
         let events = [
             json!({"type": "message_start", "message": {

@@ -66,7 +66,7 @@ fn from_the_archive_to_a_merged_commit_without_leaving_claude_code() {
     assert_has(&world.last("", 0).body, &["The story to build: S-1"]);
     let results = conversation_results(&world);
     assert_has(&results[0], &["S-1 is blocked", "Which language?", "2. Welsh"]);
-    assert_has(&results[1], &["Waiting on the owner", "Which language?"]);
+    assert_has(&results[1], &["Waiting on you", "Which language?"]);
     assert_has(&results[2], &["S-1 shipped as"]);
     assert_has(&results[3], &["red on the base; green after", "passed: make test"]);
     assert_has(world.last("developer", 1).brief, &["Be brief."]);
@@ -161,7 +161,9 @@ fn the_official_sdk_can_use_every_tool_and_is_told_what_to_change() {
     let world = World::new();
     world.write("stories/S-2.md", "---\ndepends_on: S-1\n---\n");
     world.script(|request| {
-        (request.role == "developer").then(|| Reply::bash("echo begun > README.md; sleep 611"))
+        let asks = [Reply::answer(json!({"summary": "", "question": "Of what?"}))];
+        turns(request, "worker", 1, &asks)
+            .or((request.role == "developer").then(|| Reply::bash("echo begun > README.md; sleep 611")))
     });
     let calls = json!([
         [["settings", {"action": "set", "key": "rounds", "value": 2, "team": true}], false, "rounds = 2  (team)"],
@@ -178,8 +180,21 @@ fn the_official_sdk_can_use_every_tool_and_is_told_what_to_change() {
         [["story", {"action": "stop", "story": "S-1"}], true, "has not been started"],
         [["story", {"action": "start", "story": "S-1", "seconds": 0}], false, "S-1 is running"],
         [["story", {"action": "wait", "story": "S-1", "seconds": 1}], false, "S-1 is running"],
-        [["story", {"action": "list"}], false, "Running: S-1"],
+        [["story", {"action": "list"}], false, "S-1 is running"],
         [["story", {"action": "stop", "story": "S-1"}], false, "stopped on request"],
+        [["story", {"action": "plan"}], false, "2. S-2"],
+        [["story", {"action": "run", "until": "soon"}], true, "such as 07:00"],
+        [["story", {"action": "run", "count": 1, "until": "8h"}], false, "The run has started"],
+        [["story", {"action": "stop", "now": true}], false, "foreman run"],
+        [["story", {"action": "undo", "story": "S-1"}], true, "no commit of S-1"],
+        [["job", {"action": "run", "label": "one", "command": "foreman job progress half; echo said; sleep 611"}], false, "running"],
+        [["job", {"action": "wait", "id": "one", "seconds": 5}], false, "one: half"],
+        [["job", {"action": "stop", "id": "one"}], false, "stopped on request"],
+        [["job", {"action": "logs", "id": "one"}], false, "logs/jobs/one-"],
+        [["task", {"action": "start", "text": "Think", "label": "two", "flow": "both"}], false, "running"],
+        [["task", {"action": "wait", "flow": "both", "seconds": 200}], false, "both  blocked"],
+        [["task", {"action": "stop", "id": "two"}], false, "stopped on request"],
+        [["progress", {"step": "idle"}], true, "only a background task"],
     ]);
     let calls = calls.as_array().unwrap();
     let seen = with_sdk(&world, calls.iter().map(|call| call[0].clone()).collect());
@@ -195,5 +210,5 @@ fn the_official_sdk_can_use_every_tool_and_is_told_what_to_change() {
             "{tool}"
         );
     }
-    assert_eq!(world.processes(), [""; 0]);
+    world.wait_until_quiet();
 }

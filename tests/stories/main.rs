@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod alerts;
 mod careless;
 mod checks;
 mod conversation;
@@ -11,13 +12,19 @@ mod engines;
 mod first_use;
 mod guards;
 mod init;
+mod jobs;
+mod limits;
+mod monitor;
 mod receipts;
+mod remote;
 mod roles;
 mod rounds;
 mod runner;
+mod runs;
 mod salesforce;
 mod settings;
 mod starts;
 mod support;
+mod tasks;
 mod weak_tests;
 mod worktree;

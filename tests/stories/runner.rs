@@ -41,7 +41,7 @@ fn a_process_that_prints_its_result_and_never_exits_is_ended() {
 fn an_outage_or_a_limit_costs_no_round() {
     for (status, reason) in [(529, "not answering"), (429, "usage limit")] {
         let world = World::new();
-        world.configure(json!({"rounds": 1}));
+        world.configure(json!({"rounds": 1, "limits": {"buildWaitSeconds": 0}}));
         world.script(move |request| (request.role == "tester").then(|| Reply::error(status)));
         let ran = Ran::of(world.build_command().env("CLAUDE_CODE_MAX_RETRIES", "1")).expect("stopped", 1);
         assert_has(&ran.json["reason"], &[reason]);

@@ -4,6 +4,7 @@ use crate::support::honest::answer;
 use crate::support::*;
 
 fn stop_before_the_build(world: &World) {
+    world.configure(json!({"limits": {"buildWaitSeconds": 0}}));
     world.script(|request| (request.role == "developer").then(|| Reply::error(529)));
     Ran::of(world.build_command().env("CLAUDE_CODE_MAX_RETRIES", "0")).expect("stopped", 0);
     world.script(|_| None);
@@ -54,7 +55,7 @@ fn a_built_story_stays_on_its_branch_and_can_be_sent_back() {
     let again = Ran::of(world.build_command().env("GIT_COMMITTER_DATE", "2030-01-01T00:00:00Z"));
     assert_eq!(again.expect("built", 1).json["commit"], ran.json["commit"]);
     world.write("stories/S-2.md", "---\nid: S-2\ndepends_on: [s-1]\n---\n");
-    assert_has(&world.foreman(&["build", "S-2", "--json"]).expect("blocked", 0).json["reason"], &["s-1"]);
+    assert_has(&world.foreman(&["build", "S-2", "--json"]).expect("blocked", 0).json["reason"], &["S-1"]);
 
     world.write("../findings.json", r#"[{"severity": "blocker", "observed": "CI is red"}]"#);
     world

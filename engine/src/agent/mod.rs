@@ -152,7 +152,8 @@ impl Crew {
 
         files::private_dir(task.log.parent().unwrap_or(task.log))?;
         let mut log = CappedLog::create(task.log).while_trying("create", task.log)?;
-        let (mut transcript, mut stderr, mut lost_guard) = (Transcript::default(), Vec::new(), None);
+        let (mut transcript, mut stderr, mut lost_guard) =
+            (Transcript::allowing(settings::most_retries(&self.claude)), Vec::new(), None);
         let last_output = Mutex::new(Instant::now());
         let read = |stream, bytes: &[u8]| {
             *last_output.lock() = Instant::now();

@@ -43,8 +43,12 @@ pub fn pin_variables(env: &mut Env, claude: &Claude, confine: &Path, temp: &Path
     env.set("CLAUDE_CODE_SHELL_PREFIX", confine);
     // Its shell notes the working folder there, and is confined.
     env.set("CLAUDE_CODE_TMPDIR", temp);
-    // The default of ten takes three minutes to report an outage.
-    env.set("CLAUDE_CODE_MAX_RETRIES", claude.setting("CLAUDE_CODE_MAX_RETRIES").unwrap_or("3".into()));
+    env.set("CLAUDE_CODE_MAX_RETRIES", most_retries(claude).to_string());
+}
+
+/// Claude Code's own default of ten takes three minutes to report an outage.
+pub fn most_retries(claude: &Claude) -> u64 {
+    claude.written_setting("CLAUDE_CODE_MAX_RETRIES").and_then(|most| most.parse().ok()).unwrap_or(3)
 }
 
 /// The content of the `--settings` file, which outranks the project's and the user's.

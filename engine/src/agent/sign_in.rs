@@ -108,12 +108,14 @@ impl Claude {
         Ok(claude)
     }
 
+    /// One that is switched off counts as unset.
     pub fn setting(&self, name: &str) -> Option<String> {
+        self.written_setting(name).filter(|value| !matches!(&**value, "" | "0" | "false"))
+    }
+
+    pub(super) fn written_setting(&self, name: &str) -> Option<String> {
         let carried = self.carried_env.get(name).or(self.carried.get(name)).and_then(Value::as_str);
-        carried
-            .map(String::from)
-            .or_else(|| std::env::var(name).ok())
-            .filter(|value| !matches!(&**value, "" | "0" | "false"))
+        carried.map(String::from).or_else(|| std::env::var(name).ok())
     }
 
     /// Which sign-in pays. Claude Code is asked only when no key is in sight, since that takes a while.

@@ -16,6 +16,9 @@ const LONGEST_LINE: usize = 8 << 20;
 /// Claude Code may print its result and never exit.
 const TIME_TO_EXIT: Duration = Duration::from_secs(2);
 
+/// A longer wait is one that the API has asked for.
+const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(60);
+
 /// Something that an agent is doing, for whoever is watching.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Activity {
@@ -64,6 +67,7 @@ impl Usage {
 
 #[derive(Debug, Default)]
 pub struct Transcript {
+    most_retries: u64,
     line: Vec<u8>,
     skipping: bool,
     /// The tool and target of each call that has no result yet, by id.
@@ -84,6 +88,10 @@ pub struct Transcript {
 }
 
 impl Transcript {
+    pub fn allowing(most_retries: u64) -> Self {
+        Self { most_retries, ..Self::default() }
+    }
+
     pub fn feed(&mut self, bytes: &[u8], watch: &mut impl FnMut(Activity)) -> Flow {
         let mut flow = Flow::Continue;
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
@@ -119,13 +127,14 @@ impl Transcript {
                 let error = text(&event["error"]);
                 watch(Activity::Doing(format!("waiting to try the API again ({error})")));
                 self.api_error = Some(error.into());
-                // Claude Code would sit the limit out, while the stage's time runs.
-                if let Some(reset) = moment(&event["usage_limit"]["resets_at"]) {
-                    self.limit_resets = Some(reset);
-                    return Some(Duration::ZERO);
-                }
+                let delay = Duration::from_millis(event["retry_delay_ms"].as_u64().unwrap_or(0));
+                let asked = Timestamp::now().checked_add(delay).ok().filter(|_| delay > LONGEST_RETRY_DELAY);
+                self.limit_resets =
+                    moment(&event["usage_limit"]["resets_at"]).or(asked).or(self.limit_resets);
                 // One retry lets Claude Code refresh a token. More would take minutes and change nothing.
-                return (error == "authentication_failed" && event["attempt"].as_u64() > Some(1))
+                let most = if error == "authentication_failed" { 1 } else { self.most_retries };
+                // Its watchdog would wait for ever, while the stage's time runs and no other stage knows.
+                return (self.limit_resets.is_some() || event["attempt"].as_u64() > Some(most))
                     .then_some(Duration::ZERO);
             }
             ("system", "permission_denied") => {

@@ -55,10 +55,9 @@ impl std::fmt::Display for Flag {
 impl Gate<'_> {
     /// The story's change, less what Foreman leaves out of every commit.
     pub(super) async fn changes(&self, commit: &str) -> Result<Vec<FileChange>> {
-        let state = self.state;
+        let (state, own_files) = (self.state, self.state.setup.story.own_files());
         let is_left_out = |path: &String| {
-            state.setup.story.file.as_deref() == Some(path.as_ref())
-                || (state.litter.contains(path) && !state.names(path))
+            own_files.iter().any(|file| file == path) || (state.litter.contains(path) && !state.names(path))
         };
         let mut changes = self.worktree.git.changes(&state.base, commit).await?;
         changes.retain(|change| !is_left_out(&change.path));

@@ -48,7 +48,7 @@ pub fn render(survey: &Survey, base_branch: &str, shipping: Shipping) -> String 
     }
     if shipping != Shipping::Local {
         let off = if shipping == Shipping::Offered { "// " } else { "" };
-        let comment = "Ship by pull request. This version stops such a story at its branch.";
+        let comment = "Ship by pull request.";
         sections.push(section(comment, format!("{off}{PULL_REQUEST_STEPS}")));
     }
     format!("{{\n{}}}\n", sections.join("\n"))

@@ -88,7 +88,7 @@ pub async fn init(cwd: &Path, pull_requests: bool) -> Result<Report> {
         } else {
             format!("To ship by pull request, put {PULL_REQUEST_STEPS} in {CONFIG_FILE}.")
         };
-        report.notes.push(format!("{how} This version stops such a story at its branch."));
+        report.notes.push(how);
     }
     Ok(report)
 }

@@ -133,8 +133,8 @@ fn refuse(
 ) -> Result<Option<Summary>> {
     let id = &story.id;
     if let Some(other) = state.setup.story.file.as_ref().filter(|other| story.file.as_ref() != Some(other))
-        && Story::read(&project.root, &project.root.join(other))
-            .is_ok_and(|other| other.id.eq_ignore_ascii_case(id))
+        && !backlog.get(id).is_some_and(|listed| listed.file == story.file)
+        && state.setup.story.reread(&project.root).is_ok()
     {
         return Err(Error::Usage(format!(
             "the id {id} is taken by {}; give this story an `id` of its own",

@@ -70,8 +70,7 @@ impl Driver<'_> {
     pub(super) async fn commit(&self, state: &State) -> Result<()> {
         let (story, worktree) = (&state.setup.story, &self.worktree);
         // The story is the owner's. No agent's edit to it counts or ships.
-        if let Some(file) = story.file.as_deref().filter(|file| file.is_relative() && !file.starts_with(".."))
-        {
+        for file in story.own_files().iter().filter(|file| file.is_relative() && !file.starts_with("..")) {
             worktree.restore(&state.base, file).await?;
         }
         let litter = state.litter.iter().filter(|file| !state.names(file)).map(PathBuf::from);

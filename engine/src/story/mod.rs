@@ -100,6 +100,13 @@ impl Story {
         found.ok_or_else(gone)?.map_err(|unreadable| unreadable.problem)
     }
 
+    /// Where its text and its status are.
+    pub fn own_files(&self) -> Vec<PathBuf> {
+        let mut files = self.status_files();
+        files.extend(self.file.clone().filter(|file| !files.contains(file)));
+        files
+    }
+
     /// The same sentence gives the same id, so that running it again resumes it.
     pub fn from_sentence(sentence: &str) -> Self {
         let title = one_line(sentence);

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test program and benchmark uses a part")]
 
+pub mod backlog;
+pub mod chat;
 pub mod honest;
 pub mod node;
 
@@ -38,6 +40,7 @@ pub struct World {
     pub model: ScriptedModel,
     pub foreman: PathBuf,
     script: Arc<RwLock<Script>>,
+    env: RwLock<Vec<(String, String)>>,
     _scratch: tempfile::TempDir,
 }
 
@@ -68,6 +71,7 @@ impl World {
             model: model.unwrap(),
             foreman: FOREMAN.into(),
             script,
+            env: RwLock::default(),
             _scratch: scratch,
         };
         fs::create_dir(&world.project).unwrap();
@@ -142,7 +146,21 @@ impl World {
         command.env("FOREMAN_CLAUDE", &*CLAUDE).env("GIT_CONFIG_NOSYSTEM", "1");
         let rustup = std::env::var_os("RUSTUP_HOME").map(PathBuf::from);
         command.env("RUSTUP_HOME", rustup.unwrap_or_else(|| std::env::home_dir().unwrap().join(".rustup")));
+        command.envs(self.env.read().unwrap().clone());
         command
+    }
+
+    /// For every later command.
+    pub fn set_env(&self, name: &str, value: &str) {
+        self.env.write().unwrap().push((name.into(), value.into()));
+    }
+
+    /// Puts a stand-in first on PATH.
+    pub fn add_program(&self, name: &str, script: &str) {
+        // Through the shell: a file that this process has written may still be open in a child of another test.
+        self.write("../bin/draft", script);
+        self.sh(&format!("cp ../bin/draft ../bin/{name}"));
+        self.set_env("PATH", &format!("{}/bin:{}", self.root.display(), std::env::var("PATH").unwrap()));
     }
 
     #[track_caller]
@@ -233,6 +251,15 @@ impl World {
     #[track_caller]
     pub fn assert_nothing_merged(&self) {
         assert_eq!(self.sh("git log --format=%s --grep=Foreman-Story trunk"), "");
+    }
+}
+
+/// A test that fails must not leave its jobs or its run behind.
+impl Drop for World {
+    fn drop(&mut self) {
+        for (id, _) in self.running() {
+            let _ = Command::new("sh").args(["-c", &format!("kill -9 {id}")]).stderr(Stdio::null()).status();
+        }
     }
 }
 
