@@ -9,7 +9,7 @@ use crate::text::ReadError;
 use crate::{Check, Project, Role, RoleKind, Traits};
 
 const CHALLENGE_LEARNED: &str = "If a learned trait or skill is wrong for this project, raise a finding that says why, \
-and put its `[L-n]` tag in the finding's `rule`.";
+with `[L-n] is wrong` as its `rule`, using the real tag. That retires it, so never write it of a rule that the code merely breaks.";
 
 /// The end of each role's brief, by role name, and what the user should be told about the traits.
 #[derive(Debug, Default)]

@@ -31,6 +31,6 @@ pub use roles::*;
 pub use ship::*;
 pub use source::parse_jsonc;
 pub use stage::{STAGE_VARIABLE, Stage, StageError};
-pub use traits::Traits;
+pub use traits::{Learned, Traits, learned_entries, tag_number};
 pub use unattended::*;
 pub use values::*;

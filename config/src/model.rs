@@ -179,15 +179,26 @@ pub struct Org {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "an object")]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Learning {
     pub apply: bool,
     pub auto: bool,
+    pub model: SessionModel,
+    pub calls_per_day: Whole<0, 100>,
+    pub call_usd: Option<Usd>,
+    pub minutes: Minutes,
 }
 
 impl Default for Learning {
     fn default() -> Self {
-        Self { apply: true, auto: false }
+        Self {
+            apply: true,
+            auto: false,
+            model: "haiku".into(),
+            calls_per_day: Whole(3),
+            call_usd: Some(Usd(0.25)),
+            minutes: Minutes(2.0),
+        }
     }
 }
 

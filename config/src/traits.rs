@@ -64,7 +64,7 @@ impl Project {
 
         let mut traits = Traits::default();
         if self.config.learning.apply {
-            let files = in_folder(&self.state_dir.join("learned/traits"))?;
+            let files = in_folder(&self.learned_traits_dir())?;
             let mut entries: Vec<_> = files.iter().flat_map(|text| learned_entries(text)).collect();
             let left_out = fit_under_cap(&mut entries);
             if !left_out.is_empty() {
@@ -91,12 +91,20 @@ impl Project {
         Ok(traits)
     }
 
+    pub fn learned_traits_dir(&self) -> PathBuf {
+        self.state_dir.join("learned/traits")
+    }
+
+    pub fn learned_skills_dir(&self) -> PathBuf {
+        self.state_dir.join("learned/skills")
+    }
+
     /// The learned skills' files, by name.
     pub fn learned_skills(&self) -> Vec<PathBuf> {
         if !self.config.learning.apply {
             return Vec::new();
         }
-        let files = fs::read_dir(self.state_dir.join("learned/skills")).into_iter().flatten().flatten();
+        let files = fs::read_dir(self.learned_skills_dir()).into_iter().flatten().flatten();
         let mut skills: Vec<_> = files.map(|file| file.path()).collect();
         skills.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
         skills.sort();
@@ -104,17 +112,17 @@ impl Project {
     }
 }
 
-struct Learned {
-    number: Option<u64>,
-    text: String,
+pub struct Learned {
+    pub number: Option<u64>,
+    pub text: String,
 }
 
-fn tag_number(line: &str) -> Option<u64> {
+pub fn tag_number(line: &str) -> Option<u64> {
     line.split_once("[L-")?.1.split_once(']')?.0.parse().ok()
 }
 
 /// An entry is a paragraph or a list item. A second tag in one also starts a new entry.
-fn learned_entries(text: &str) -> Vec<Learned> {
+pub fn learned_entries(text: &str) -> Vec<Learned> {
     let mut entries: Vec<Learned> = Vec::new();
     let mut after_blank = true;
     for line in text.lines() {
