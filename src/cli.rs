@@ -84,6 +84,8 @@ pub enum Command {
     /// Add to or show the rules in a role's brief
     #[command(subcommand)]
     Traits(Traits),
+    /// Turn findings that recur across stories into rules, and minor ones into follow-up stories
+    Learn(crate::commands::learn::Learn),
     /// Read or change settings, for you or for the team
     Settings(Settings),
     /// Put the plugin into your Claude Code

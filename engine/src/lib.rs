@@ -14,6 +14,7 @@ mod http;
 pub mod init;
 pub mod install;
 pub mod job;
+pub mod learn;
 pub mod limits;
 pub mod monitor;
 pub mod output;

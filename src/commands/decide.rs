@@ -20,6 +20,8 @@ pub async fn run(command: Decide, context: &Context) -> Result<Exit> {
                 decision::answer(workshop, &item, &option, note).await?;
             let next = match question.cause {
                 Cause::Worker => String::new(),
+                Cause::Lesson => " `foreman learn list` shows how it stands.".into(),
+                Cause::FollowUp => " `foreman stories` shows the backlog.".into(),
                 _ if run::is_under_way(&workshop.project.state_dir) => " The run goes on from here.".into(),
                 Cause::Smoke | Cause::RunBudget => " `foreman run` goes on from here.".into(),
                 _ => format!(" `foreman build {story}` goes on from here."),

@@ -4,6 +4,7 @@ mod build;
 mod decide;
 mod guard;
 mod init;
+pub mod learn;
 pub mod review;
 pub mod run;
 mod shaping;
@@ -66,6 +67,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Exit> {
         Command::WorkflowArgs { story } => review::workflow_args(&story, context).await,
         Command::Guard(command) => guard::run(command, context),
         Command::Traits(command) => shaping::traits(command, context),
+        Command::Learn(arguments) => learn::run(arguments, context).await,
         Command::Settings(command) => shaping::settings(command, context),
         Command::Install { remove } => {
             let done = if remove { install::remove().await } else { install::install().await }?;

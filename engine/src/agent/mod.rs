@@ -3,6 +3,7 @@
 pub mod answers;
 mod definition;
 mod lost_cost;
+mod one_off;
 pub(crate) mod plugin;
 mod settings;
 mod sign_in;
@@ -28,6 +29,7 @@ use crate::worktree::Worktree;
 
 pub use definition::Agent;
 pub use lost_cost::unreported_usage;
+pub(crate) use one_off::OneOff;
 pub use settings::is_protected;
 pub use sign_in::Claude;
 use stream::Transcript;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use foreman_config::{RoleKind, Stage};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::Claude;
 use crate::process::Env;
@@ -39,10 +39,15 @@ pub fn is_protected(path: &str) -> bool {
 }
 
 pub fn pin_variables(env: &mut Env, claude: &Claude, confine: &Path, temp: &Path) {
-    PINNED_VARIABLES.iter().for_each(|(name, value)| env.set(name, value));
+    pin_common_variables(env, claude);
     env.set("CLAUDE_CODE_SHELL_PREFIX", confine);
     // Its shell notes the working folder there, and is confined.
     env.set("CLAUDE_CODE_TMPDIR", temp);
+}
+
+/// Those that a call with no tools needs too.
+pub fn pin_common_variables(env: &mut Env, claude: &Claude) {
+    PINNED_VARIABLES.iter().for_each(|(name, value)| env.set(name, value));
     env.set("CLAUDE_CODE_MAX_RETRIES", most_retries(claude).to_string());
 }
 
@@ -51,14 +56,20 @@ pub fn most_retries(claude: &Claude) -> u64 {
     claude.written_setting("CLAUDE_CODE_MAX_RETRIES").and_then(|most| most.parse().ok()).unwrap_or(3)
 }
 
-/// The content of the `--settings` file, which outranks the project's and the user's.
-pub fn for_stage(claude: &Claude, stage: &Stage, env: &Env, tools: &[String], temp: &Path) -> Value {
+/// Settings that carry the user's sign-in, with `env` laid over its variables.
+pub fn with_sign_in(claude: &Claude, env: &Env) -> Map<String, Value> {
     let mut variables = claude.carried_env.clone();
     variables.extend(
         env.assignments()
             .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into())),
     );
+    let mut settings = claude.carried.clone();
+    settings.insert("env".into(), variables.into());
+    settings
+}
 
+/// The content of the `--settings` file, which outranks the project's and the user's.
+pub fn for_stage(claude: &Claude, stage: &Stage, env: &Env, tools: &[String], temp: &Path) -> Value {
     let escaped = |c: char| "\\*?[]".contains(c).then_some('\\').into_iter().chain([c]);
     let edit = |folder: &Path| {
         format!("Edit(/{}/**)", folder.to_string_lossy().chars().flat_map(escaped).collect::<String>())
@@ -83,9 +94,8 @@ pub fn for_stage(claude: &Claude, stage: &Stage, env: &Env, tools: &[String], te
     );
     let deny = (!stage.worktree.starts_with(&stage.main_checkout)).then(|| edit(&stage.main_checkout));
 
-    let mut settings = claude.carried.clone();
+    let mut settings = with_sign_in(claude, env);
     settings.extend([
-        ("env".into(), variables.into()),
         ("disableAllHooks".into(), false.into()),
         ("enabledPlugins".into(), json!({"foreman@inline": true})),
         ("permissions".into(), json!({"allow": allow, "deny": Vec::from_iter(deny)})),

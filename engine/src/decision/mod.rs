@@ -118,6 +118,10 @@ pub async fn answer(
         match decision.question.cause {
             Cause::RunBudget => crate::run::budget_answered(store, &answered)?,
             Cause::Smoke => drop(store.append(&decision.story, &answered)?),
+            Cause::Lesson | Cause::FollowUp => {
+                crate::learn::carry_out(workshop, &decision, &option)?;
+                store.append(&decision.story, &answered)?;
+            }
             _ => Journal::open(project, store, &decision.story, &|_| ())?.record(answered)?,
         }
         Ok((decision, option))

@@ -28,6 +28,9 @@ pub enum Cause {
     Worker,
     Smoke,
     RunBudget,
+    /// What `learn` proposes: a rule, or a follow-up story.
+    Lesson,
+    FollowUp,
 }
 
 impl Cause {

@@ -75,3 +75,9 @@ CREATE TABLE notes (
     key  TEXT PRIMARY KEY,
     body TEXT NOT NULL
 ) WITHOUT ROWID;
+
+-- What Foreman has learned or proposed. `body` is a JSON `Lesson`.
+CREATE TABLE lessons (
+    id   TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    body TEXT NOT NULL
+);

@@ -3,6 +3,7 @@
 mod alerts;
 mod check_results;
 mod events;
+mod lessons;
 mod notes;
 mod stories;
 mod work;
