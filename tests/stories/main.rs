@@ -15,6 +15,7 @@ mod init;
 mod jobs;
 mod limits;
 mod monitor;
+mod learning;
 mod receipts;
 mod remote;
 mod roles;
