@@ -49,7 +49,7 @@ pub async fn run(arguments: Run, context: &Context) -> Result<Exit> {
     printer.show(&report);
     Ok(match report.ending {
         Ending::Interrupted => Exit::Failed,
-        _ if !report.decisions.is_empty() => Exit::WaitingOnOwner,
+        _ if report.decisions.iter().any(|open| !open.question.cause.is_a_proposal()) => Exit::WaitingOnOwner,
         _ if report.stories.iter().any(|story| story.is_error) => Exit::Failed,
         _ => Exit::Done,
     })

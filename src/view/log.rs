@@ -11,6 +11,7 @@ pub fn log_line(story: &str, progress: Progress) {
     let line = match progress {
         Progress::Warning(warning) => Some(format!("warning: {warning}")),
 
+        Progress::Doing { what, .. } if story.is_empty() => Some(what.into()),
         Progress::Recorded(event, state) => describe(event, state),
         _ => None,
     };

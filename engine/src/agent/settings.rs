@@ -8,9 +8,7 @@ use serde_json::{Map, Value, json};
 use super::Claude;
 use crate::process::Env;
 
-const PINNED_VARIABLES: [(&str, &str); 7] = [
-    // Only so does a usage limit's reset time reach the stream.
-    ("CLAUDE_CODE_RETRY_WATCHDOG", "1"),
+const PINNED_VARIABLES: [(&str, &str); 6] = [
     // Otherwise an `@path` in a story would paste that file in, past the guard.
     ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
     ("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"),
@@ -40,6 +38,8 @@ pub fn is_protected(path: &str) -> bool {
 
 pub fn pin_variables(env: &mut Env, claude: &Claude, confine: &Path, temp: &Path) {
     pin_common_variables(env, claude);
+    // Only so does a usage limit's reset time reach the stream.
+    env.set("CLAUDE_CODE_RETRY_WATCHDOG", "1");
     env.set("CLAUDE_CODE_SHELL_PREFIX", confine);
     // Its shell notes the working folder there, and is confined.
     env.set("CLAUDE_CODE_TMPDIR", temp);

@@ -34,6 +34,11 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// Whether it holds up no work.
+    pub fn is_a_proposal(self) -> bool {
+        matches!(self, Self::Lesson | Self::FollowUp)
+    }
+
     /// Whether trying again costs no tokens, and so needs nobody's leave.
     pub(crate) fn is_free_to_retry(self) -> bool {
         matches!(self, Self::RedBase | Self::FailsOnBase | Self::ShipRefused)

@@ -133,7 +133,7 @@ fn refuse(
 ) -> Result<Option<Summary>> {
     let id = &story.id;
     if let Some(other) = state.setup.story.file.as_ref().filter(|other| story.file.as_ref() != Some(other))
-        && !backlog.get(id).is_some_and(|listed| listed.file == story.file)
+        && backlog.get(id).is_none_or(|listed| listed.file != story.file)
         && state.setup.story.reread(&project.root).is_ok()
     {
         return Err(Error::Usage(format!(

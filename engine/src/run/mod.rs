@@ -23,7 +23,7 @@ use crate::git::Git;
 use crate::pipeline::{self, Errand, Outcome, Ownership, Progress, Seat, Shift, Standing, State, Summary};
 use crate::story::Story;
 use crate::work::Workshop;
-use crate::{programs, ship};
+use crate::{learn, programs, ship};
 
 pub use control::{Detached, Stopped, detach, is_under_way, stop};
 pub use pick::{Forecast, dry_run};
@@ -61,6 +61,13 @@ pub async fn run(cwd: &Path, order: Order, cancel: &CancellationToken, watch: Wa
     let mut run = Run { workshop, shift, watch, order, tally: Tally::default() };
     let spent_before = store.spent_usd()?;
     let ending = run.work().await?;
+    if !cancel.is_cancelled() {
+        match learn::after_run(workshop).await {
+            Ok(learned) if learned.is_empty() => {}
+            Ok(learned) => watch("", Progress::Doing { role: None, what: &learned.to_string() }),
+            Err(error) => watch("", Progress::Warning(&format!("nothing was learned: {error}"))),
+        }
+    }
     let mut report = run.report(ending, store.spent_usd()? - spent_before).await?;
     let ending = report.ending;
     if matches!(ending, Ending::Drained | Ending::Count | Ending::Deadline) {
