@@ -48,6 +48,13 @@ pub struct Config {
 }
 
 impl Config {
+    /// Without the keys that say nothing of how one story is built.
+    pub fn bearing_on_a_story(&self) -> Self {
+        let Self { workers, slots, notify, limits, jobs, tasks, monitor, .. } = Self::default();
+        let budget = Budget { run_usd: None, ..self.budget };
+        Self { workers, slots, notify, limits, jobs, tasks, monitor, budget, ..self.clone() }
+    }
+
     /// `envFile`, as paths from the project's root.
     pub fn env_files(&self) -> Vec<PathBuf> {
         self.env_file.iter().map(|file| PathBuf::from(file.trim_start_matches("./"))).collect()

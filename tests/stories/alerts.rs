@@ -59,7 +59,7 @@ fn an_outage_and_a_rate_limit_lose_nothing_and_keep_the_order() {
             429
         }
     };
-    let chat = Chat::start(move |_, path| (status(), format!("about {path}"))).as_webhook_of(&world);
+    let chat = Chat::start(move |_, path| (status(), format!("about {path}"))).alerted_by(&world);
     for label in ["one", "two"] {
         world.job(&["--label", label], "true");
         assert_eq!(world.wait_for_job(label).code, 0, "an outage holds up no work");
@@ -121,7 +121,7 @@ fn a_bot_edits_one_message_for_heartbeats_and_keeps_what_slack_refuses() {
 #[test]
 fn a_webhook_that_is_gone_is_not_used_again_and_its_alerts_go_to_the_next() {
     let world = World::new();
-    let gone = Chat::start(|_, _| (404, "no_service".into())).as_webhook_of(&world);
+    let gone = Chat::start(|_, _| (404, "no_service".into())).alerted_by(&world);
     for label in ["one", "two"] {
         world.job(&["--label", label], "true");
         world.wait_until_quiet();

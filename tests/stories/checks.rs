@@ -179,7 +179,7 @@ fn unruly_checks_give_a_right_result_in_little_memory_and_leave_nothing_running(
         {"run": "trap '' TERM; sleep 611", "minutes": 0.01},
         {"run": "setsid sleep 611 & env -i sleep 611 & echo started"},
         {"run": r"printf 'bad \377\376 bytes\033[2J\n'; exit 1"},
-        {"run": "grep VmHWM /proc/$PPID/status; false"},
+        {"run": "grep -E 'VmHWM|RssFile' /proc/$PPID/status; false"},
     ]));
     let checks = &world.foreman(&["checks", "--json"]).json["checks"];
     assert_eq!(
@@ -189,8 +189,9 @@ fn unruly_checks_give_a_right_result_in_little_memory_and_leave_nothing_running(
     let digests = [0, 3, 4].map(|n| checks[n]["digest"].as_str().unwrap());
     assert!(digests[0].len() <= 4096 && digests[0].ends_with("the end\n(exit code 3)"));
     assert_eq!(digests[1], "bad \u{fffd}\u{fffd} bytes\n(exit code 1)");
-    let peak_kib: u32 = digests[2].split_whitespace().nth(1).unwrap().parse().unwrap();
-    assert!(peak_kib < 30 * 1024, "{peak_kib} KiB");
+    let sizes: Vec<u32> = digests[2].split_whitespace().filter_map(|word| word.parse().ok()).collect();
+    // The pages of the program's own file are left out, since a debug build has many times more.
+    assert!(matches!(sizes[..], [peak_kib, code_kib] if peak_kib - code_kib < 12 * 1024), "{sizes:?}");
     assert!(std::fs::metadata(checks[0]["log"].as_str().unwrap()).unwrap().len() <= 100 << 20);
     assert_eq!(world.processes(), [""; 0]);
 }

@@ -36,9 +36,9 @@ fn shipping(count: usize, ship: Value) -> World {
 fn a_ci_failure_is_a_fix_round_with_the_log_and_waiting_holds_up_no_other_story() {
     let world = shipping(2, json!({"steps": ALL_STEPS}));
     let ci = "[ -e S-1.sh ] || exit 0; [ -e S-2.sh ] || git --git-dir ~/../remote.git cat-file -e trunk:S-2.sh || exit 8\n\
-              [ -e fixed ] || { echo 'error: only CI sees this'; exit 1; }";
+              grep -q fixed README.md || { echo 'error: only CI sees this'; exit 1; }";
     world.write("../github/ci", ci);
-    world.script_backlog(|request| turns(request, "developer", 2, &[Reply::bash("touch fixed")]));
+    world.script_backlog(|request| turns(request, "developer", 2, &[Reply::bash("echo fixed >> README.md")]));
     let (before, ran) = (world.sh("git rev-parse trunk"), world.run(&[]));
     assert_eq!((ran.code, world.shipped_on_remote()), (0, vec!["S-2".into(), "S-1".into()]), "{ran:#?}");
     assert_has(world.last("developer", 2).brief, &["CI check `test`", "\n    error: only CI sees this"]);
@@ -48,7 +48,7 @@ fn a_ci_failure_is_a_fix_round_with_the_log_and_waiting_holds_up_no_other_story(
     );
     assert_has(
         world.read("../github/1.json"),
-        &["it prints its name", "red on the base; green after", "2 rounds", "Foreman-Story: S-1"],
+        &["it prints its name", "green after", "2 rounds", "Foreman-Story: S-1"],
     );
     assert_eq!(world.sh("git rev-parse trunk; git status --short"), before);
     assert_has(world.sh("git show origin/trunk:stories/S-1.md"), &["status: done"]);

@@ -15,7 +15,7 @@ pub fn lean(more: Value) -> Value {
 
 #[test]
 fn a_run_goes_by_order_and_dependencies_and_says_what_it_cannot_reach() {
-    let more = |n| ["depends_on: S-3", "order: 1", "", "depends_on: S-9", ""][n - 1].to_owned();
+    let more = |n: usize| ["depends_on: S-3", "order: 1", "", "depends_on: S-9", ""][n - 1].to_owned();
     let world = World::with_backlog(5, lean(json!({})), more);
     world.sh("sed -i s/todo/in-progress/ stories/S-5.md");
     let chat = Chat::hearing(&world);
@@ -94,6 +94,7 @@ fn a_red_base_is_one_decision_however_many_stories_meet_it() {
     }
     world.sh("git rm -q tests/red.sh; git commit -qm 'Mend it'");
     assert_eq!((world.run(&[]).code, world.shipped_on("trunk").len()), (0, 4));
+    assert_eq!(world.sh("git worktree list | wc -l"), "4", "three worktrees stay warm");
     world.wait_until_quiet();
     assert_eq!(chat.texts("The base fails").len(), 1);
 }
@@ -191,7 +192,7 @@ fn stop_finishes_what_is_running_and_stop_now_resumes_later() {
         if request.story == "S-1" {
             wait_until("the run has been told to stop", || go.exists());
         }
-        turns(request, "developer", 1, &[Reply::bash("echo begun > begun.txt; sleep 611")])
+        turns(request, "developer", 1, &[Reply::bash("echo begun > README.md; sleep 611")])
             .filter(|_| request.story == "S-2")
     });
     let run = world
@@ -212,7 +213,7 @@ fn stop_finishes_what_is_running_and_stop_now_resumes_later() {
     assert_eq!(world.processes(), [""; 0]);
     world.script_backlog(|_| None);
     assert_eq!(
-        (world.run(&[]).code, world.read("begun.txt"), world.starts("S-2", "architect")),
+        (world.run(&[]).code, world.read("README.md"), world.starts("S-2", "architect")),
         (0, "begun\n".into(), 1)
     );
 }

@@ -102,12 +102,13 @@ impl Errand<'_> {
         let (user, journal) = (&crate::user_dirs()?, &Journal::open(project, store, &story.id, watch)?);
         let pick_up = PickUp { project, user, journal, shift, cancel };
         let ended = loop {
-            if let Err(error) = pick_up.run(story.clone(), order, seat.take()).await {
+            if let Err(error) = pick_up.run(story.clone(), order, &mut seat).await {
                 break Err(error);
             }
             if journal.state().awaiting != Some(Wait::Ci) {
                 break Ok(());
             }
+            seat = None;
             journal.tell(Progress::Doing { role: None, what: "waiting for CI" });
             if let Err(error) = shift.while_open(cancel, ship::wait_for_ci(journal)).await {
                 break Err(error);

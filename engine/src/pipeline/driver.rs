@@ -23,17 +23,16 @@ pub(super) struct Driver<'a> {
     pub cancel: &'a CancellationToken,
 }
 
-/// What a story has to itself. These are always taken in this order, so that no two stories wait on each other.
+/// What a story has to itself. These are always taken in this order, after its seat, so that no two stories wait on each other.
 #[derive(Default)]
 struct Held {
-    seat: Option<Seat>,
     resources: Vec<(String, Lock)>,
     shipping: Option<Lock>,
 }
 
 impl Driver<'_> {
-    pub async fn drive(&self, seat: Option<Seat>) -> Result<()> {
-        let mut held = Held { seat, ..Held::default() };
+    pub async fn drive(&self, seat: &mut Option<Seat>) -> Result<()> {
+        let mut held = Held::default();
         loop {
             let state = &self.journal.state();
             let step = next(state);
@@ -45,7 +44,7 @@ impl Driver<'_> {
             }
             tracing::debug!(story = self.journal.story, ?step);
             self.journal.tell(Progress::Step(&step));
-            self.hold(&mut held, state, &step).await?;
+            self.hold(seat, &mut held, state, &step).await?;
             if step.spends() {
                 self.require_wanted(state, None).await?;
             }
@@ -64,7 +63,7 @@ impl Driver<'_> {
         }
     }
 
-    async fn hold(&self, held: &mut Held, state: &State, step: &Step) -> Result<()> {
+    async fn hold(&self, seat: &mut Option<Seat>, held: &mut Held, state: &State, step: &Step) -> Result<()> {
         // The turn to ship is kept through the gate on a merged base, so that the base stays where it is.
         if !matches!(step, Step::Ship | Step::Gate) {
             held.shipping = None;
@@ -84,8 +83,8 @@ impl Driver<'_> {
         resources.retain(|name| !name.is_empty());
         resources.sort();
         resources.dedup();
-        if held.seat.is_none() && (step.spends() || !resources.is_empty()) {
-            held.seat = Some(
+        if seat.is_none() && (step.spends() || !resources.is_empty()) {
+            *seat = Some(
                 self.cancel.run_until_cancelled(self.shift.seat()).await.ok_or_else(Error::cancelled)??,
             );
         }

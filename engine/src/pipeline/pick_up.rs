@@ -1,7 +1,7 @@
 //! Starting a story, or picking it up where it was left.
 
-use foreman_config::Project;
 use foreman_config::paths::UserDirs;
+use foreman_config::{Project, Whole};
 use tokio_util::sync::CancellationToken;
 
 use super::driver::Driver;
@@ -39,7 +39,7 @@ struct Survey {
 }
 
 impl PickUp<'_> {
-    pub async fn run(&self, story: Story, order: Order<'_>, seat: Option<Seat>) -> Result<()> {
+    pub async fn run(&self, story: Story, order: Order<'_>, seat: &mut Option<Seat>) -> Result<()> {
         let Self { project, user, journal, shift, cancel } = *self;
         let key = story::slug(&story.id);
         let (slot, _slot_lock) = Slot::claim(user, &project.root, Some(&key), cancel).await?;
@@ -70,7 +70,10 @@ impl PickUp<'_> {
         }
         self.announce(&survey, &crew, &sign_in);
 
-        let worktree = Worktree::new(slot, &project.root, &setup.config);
+        let mut worktree = Worktree::new(slot, &project.root, &setup.config);
+        // As many stay warm as are in use now, whatever the story started with.
+        worktree.config.slots =
+            project.config.slots.or(Some(Whole(project.config.workers.0.max(shift.workers as u32))));
         if let Some(commit) = &survey.foreign_work {
             adopt(journal, &worktree.main, commit, &survey.base_tip).await?;
         }
@@ -182,7 +185,7 @@ async fn catch_up_and_drive(
     resumes: bool,
     survey: Survey,
     fix: Option<Vec<Finding>>,
-    seat: Option<Seat>,
+    seat: &mut Option<Seat>,
 ) -> Result<()> {
     let Survey { setup, starts_anew, has_changed, base_tip, .. } = survey;
     let journal = driver.journal;

@@ -39,7 +39,7 @@ impl Setup {
     /// A story's status and place in the backlog do not bear on how it is built.
     pub(super) fn differs_from(&self, other: &Self) -> bool {
         !self.story.asks_the_same(&other.story)
-            || (&self.story.file, &self.config, &self.agents, &self.closings)
-                != (&other.story.file, &other.config, &other.agents, &other.closings)
+            || (&self.story.file, self.config.bearing_on_a_story(), &self.agents, &self.closings)
+                != (&other.story.file, other.config.bearing_on_a_story(), &other.agents, &other.closings)
     }
 }

@@ -21,7 +21,7 @@ pub(crate) type Seat = OwnedSemaphorePermit;
 
 pub(crate) struct Shift {
     seats: Arc<Semaphore>,
-    workers: usize,
+    pub workers: usize,
     mode: Mode,
     /// What the stages that are running may yet spend.
     promised_usd: Mutex<Vec<f64>>,

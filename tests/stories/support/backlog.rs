@@ -53,7 +53,7 @@ impl World {
 
 pub fn plan(id: &str, changes: Value) -> Reply {
     let mut plan = honest::plan();
-    plan["files"] = json!([format!("{id}.sh"), format!("tests/{id}.sh")]);
+    plan["files"] = json!([format!("{id}.sh"), "tests"]);
     plan["criteria"][0]["proof"] = json!(format!("sh tests/{id}.sh"));
     answer(plan, changes)
 }

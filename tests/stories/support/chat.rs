@@ -62,10 +62,10 @@ impl Chat {
 
     /// A Slack webhook that takes everything, and that this world alerts.
     pub fn hearing(world: &World) -> Self {
-        Self::start(|_, _| (200, "ok".into())).as_webhook_of(world)
+        Self::start(|_, _| (200, "ok".into())).alerted_by(world)
     }
 
-    pub fn as_webhook_of(self, world: &World) -> Self {
+    pub fn alerted_by(self, world: &World) -> Self {
         world.set_env("FOREMAN_ALERT_WEBHOOK", &format!("{}/{SECRET}", self.url));
         self
     }
