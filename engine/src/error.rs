@@ -40,12 +40,6 @@ macro_rules! usage_errors {
 }
 usage_errors!(ConfigError, ReadError, StageError, foreman_hooks::Denial);
 
-impl From<rusqlite::Error> for Error {
-    fn from(error: rusqlite::Error) -> Self {
-        Self::Failed(format!("cannot use the database in Foreman's state folder: {error}"))
-    }
-}
-
 pub(crate) trait IoContext<T> {
     /// Names what was being done, as in "cannot `doing` `path`".
     fn while_trying(self, doing: &str, path: &Path) -> Result<T>;

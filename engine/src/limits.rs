@@ -46,15 +46,19 @@ impl Pauses<'_> {
     pub fn current(self) -> Result<Option<Pause>> {
         let is_on =
             |pause: &Pause| (Duration::from_nanos(1)..=LONGEST_PAUSE).contains(&time::until(pause.until));
-        Ok(self.store.note(NOTE)?.filter(is_on))
+        Ok(self.last()?.filter(is_on))
+    }
+
+    /// One that has not begun yet is from before the clock was put back.
+    fn last(self) -> Result<Option<Pause>> {
+        Ok(self.store.note::<Pause>(NOTE)?.filter(|pause| pause.since <= Timestamp::now()))
     }
 
     /// `stage_began` tells a new failure from one of a stage that ran beside the last.
     pub(crate) fn begin(self, outage: &Outage, stage_began: Timestamp) -> Result<()> {
         let now = Timestamp::now();
         let reset = outage.resets.filter(|reset| *reset > now && time::until(*reset) <= LONGEST_PAUSE);
-        let last =
-            self.store.note::<Pause>(NOTE)?.filter(|last| time::since(last.until) < LONGEST_BACKOFF * 2);
+        let last = self.last()?.filter(|last| time::since(last.until) < LONGEST_BACKOFF * 2);
         if last
             .as_ref()
             .is_some_and(|last| last.since >= stage_began && reset.is_none_or(|reset| reset <= last.until))

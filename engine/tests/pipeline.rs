@@ -1,12 +1,15 @@
-//! The pipeline's rules, played against every order of answers, crashes and interruptions.
+//! The pipeline's rules, played against every order of answers, crashes, limits and decisions.
 
 use foreman_config::Whole;
 use foreman_engine::agent::Usage;
 use foreman_engine::agent::answers::{Build, Finding, Observation, Plan, Review, Severity, Verdict};
+use foreman_engine::decision::{Cause, Question};
 use foreman_engine::gate::GateReport;
 use foreman_engine::pipeline::{Ending, Event, Setup, State, Step, next};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+
+const BUDGET_USD: u32 = 12;
 
 /// Carries out steps as the driver would, with each outcome drawn from `luck`, and keeps its own
 /// account of what has been shown about the latest build.
@@ -17,6 +20,9 @@ struct Play {
     gate_passed: Option<String>,
     passed_by: Vec<String>,
     cap: u32,
+    ci_has_failed: bool,
+    /// Dollars since the budget was last granted.
+    spent: u32,
 }
 
 impl Play {
@@ -48,13 +54,16 @@ impl Play {
             0 => return false,
             1 => Ending::Interrupted("outage".into()),
             2 => Ending::Silent("no answer".into()),
+            3 => Ending::Stalled("silence".into()),
+            4 => Ending::OverBudget,
             _ => answer.clone(),
         };
         let answered = ending == answer;
+        self.spent += 1;
         self.record(Event::StageEnded {
             role,
             round,
-            usage: Usage::default(),
+            usage: Usage { cost_usd: 1.0, ..Usage::default() },
             ending,
             refused_writes: Vec::new(),
         });
@@ -97,6 +106,12 @@ impl Play {
         if roll > 5 {
             return self.record(Event::Shipped { commit });
         }
+        if roll == 5 {
+            if !std::mem::replace(&mut self.ci_has_failed, true) {
+                self.cap = self.state.builds() + 2;
+            }
+            return self.record(Event::CiFailed { findings: vec![Finding::blocker("", "", "", "")] });
+        }
         let conflicts = if roll < 2 { vec!["file".into()] } else { Vec::new() };
         if roll < 2 {
             self.cap = self.state.builds() + 2;
@@ -104,7 +119,24 @@ impl Play {
         self.record(Event::BaseMerged { base, commit, conflicts, plan_is_stale: false });
     }
 
+    /// The owner says to try again, about every other time.
+    fn ask(&mut self, question: Question) {
+        let cause = question.cause;
+        self.record(Event::Asked { question });
+        if self.roll() >= 12 {
+            return;
+        }
+        match cause {
+            Cause::OutOfRounds => self.cap = self.state.builds() + self.state.setup.config.rounds.0,
+            Cause::Budget => self.spent = 0,
+            _ => {}
+        }
+        self.record(Event::Answered { option: "retry".into(), note: None });
+        self.record(Event::Resumed { setup: None });
+    }
+
     fn take(&mut self, step: Step) {
+        assert!(!step.spends() || self.spent < BUDGET_USD, "a stage past the budget");
         match step {
             Step::CheckBase => self.record(Event::BaseChecked { results: Vec::new(), litter: Vec::new() }),
             Step::Design => {
@@ -140,7 +172,7 @@ impl Play {
                 self.record(Event::TreeChecked { changed, strays: Vec::new() });
             }
             Step::Ship => self.ship(),
-            Step::Ask(question) => self.record(Event::Asked { question }),
+            Step::Ask(question) => self.ask(question),
             Step::Rest => {}
         }
     }
@@ -156,9 +188,10 @@ proptest! {
     ) {
         let mut setup = Setup::default();
         (setup.config.rounds, setup.story.criteria) = (Whole(rounds), vec!["it works".into()]);
+        setup.config.budget = serde_json::from_value(serde_json::json!({"storyUsd": BUDGET_USD})).expect("a budget");
         let state = State::fold([&Event::Started { setup: setup.into(), base: "base".into() }]);
         let all_goes_well = luck.iter().all(|roll| *roll > 5);
-        let mut play = Play { state, luck: luck.into_iter(), commits: 0, gate_passed: None, passed_by: Vec::new(), cap: rounds };
+        let mut play = Play { state, luck: luck.into_iter(), commits: 0, gate_passed: None, passed_by: Vec::new(), cap: rounds, ci_has_failed: false, spent: 0 };
         for _ in 0..200 {
             play.take(next(&play.state));
         }

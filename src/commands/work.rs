@@ -128,6 +128,11 @@ pub enum Alert {
     Test,
     #[command(hide = true)]
     Deliver,
+    #[command(hide = true)]
+    Send {
+        #[arg(long)]
+        target: Option<String>,
+    },
 }
 
 pub async fn job(command: Job, context: &Context) -> Result<Exit> {
@@ -253,16 +258,24 @@ pub async fn monitor(arguments: Monitor, context: &Context) -> Result<Exit> {
 }
 
 pub async fn alert(command: Alert, context: &Context) -> Result<Exit> {
-    let Workshop { project, store, .. } = &context.workshop()?;
     match command {
         Alert::Test => {
+            let Workshop { project, store, .. } = &context.workshop()?;
             let way = alert::send_test(project, store).await?;
             context.printer.result(&json!({"sent": true, "through": way}), || format!("Sent through {way}."));
         }
-        Alert::Deliver => match alert::deliver(project, store, &context.cancel).await {
-            Err(Error::Stopped(_)) => {}
-            other => other?,
-        },
+        Alert::Deliver => {
+            let Workshop { project, store, .. } = &context.workshop()?;
+            match alert::deliver(project, store, &context.cancel).await {
+                Err(Error::Stopped(_)) => {}
+                other => other?,
+            }
+        }
+        Alert::Send { target } => {
+            let text =
+                std::io::read_to_string(std::io::stdin()).map_err(|error| Error::Usage(error.to_string()))?;
+            alert::send_now(&context.cwd, target.as_deref(), &text).await?;
+        }
     }
     Ok(Exit::Done)
 }

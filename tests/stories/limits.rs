@@ -7,7 +7,7 @@ use crate::runs::lean;
 use crate::support::chat::Chat;
 use crate::support::*;
 
-fn now() -> u64 {
+pub fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs()
 }
 

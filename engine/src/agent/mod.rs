@@ -305,8 +305,9 @@ fn conclude(task: &Task, transcript: &Transcript, end: End, limit: Duration, std
         if task.session.resumed_at_usd.is_some() && result["is_error"] == true {
             return Outcome::SessionGone;
         }
+        let cause = if stderr.is_empty() { "it printed none of Claude Code's events" } else { stderr };
         return usage_error(format!(
-            "Claude Code did not start the {} stage: {stderr} (see {log})",
+            "Claude Code did not start the {} stage: {cause} (see {log}); try `foreman doctor`",
             task.stage.role
         ));
     }

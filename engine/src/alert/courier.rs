@@ -8,16 +8,17 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
-use super::route::{Route, Way, without_secrets};
+use super::route::Route;
+use super::slack::Posted;
 use super::wire::Undone;
-use super::{Alert, Failure, Queued, command, discord, slack};
+use super::{Alert, Failure, Queued};
 use crate::error::{Error, Result};
 use crate::files::Lock;
 use crate::process::spawn_detached;
 use crate::programs;
 use crate::store::Store;
 use crate::time::pause;
-use crate::words::{count, truncated};
+use crate::words::count;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 /// The note of when a rate limit ends, and that of the route that must not be used again.
@@ -90,7 +91,7 @@ pub async fn send_test(project: &Project, store: &Store) -> Result<&'static str>
     let courier = Courier { project, store, route };
     let alert = Alert::news("test", format!("🔔 This is a test of Foreman's alerts · {}", project.name()));
     if let Err(undone) = courier.send(&alert, None).await? {
-        return Err(Error::Failed(courier.describe(&undone)));
+        return Err(Error::Failed(courier.route.describe(&undone)));
     }
     store.drop_note(GONE)?;
     let queue = store.queued_alerts()?;
@@ -164,7 +165,7 @@ impl<'a> Courier<'a> {
             };
             let is_final = matches!(undone, Undone::Refused(_) | Undone::Gone(_));
             let failure = Failure {
-                cause: self.describe(&undone),
+                cause: self.route.describe(&undone),
                 refused_by: is_final.then(|| self.route.fingerprint()),
             };
             store.update_alert(id, &Queued { failure: Some(failure), ..queued })?;
@@ -181,32 +182,17 @@ impl<'a> Courier<'a> {
         Ok(None)
     }
 
+    /// Remembers which message a subject's heartbeats edit.
     async fn send(&self, alert: &Alert, target: Option<&str>) -> Result<Result<(), Undone>> {
-        let (target, text) = (target.or(self.route.target.as_deref()).unwrap_or_default(), &alert.text);
-        Ok(match &self.route.way {
-            Way::SlackWebhook(url) => slack::send_to_webhook(url, text).await,
-            Way::Discord(url) => discord::send(url, text).await,
-            Way::Command(words) => command::send(words, &self.project.root, target, text).await,
-            Way::SlackBot { token, api } => {
-                let key = format!("heartbeat-message {}", alert.subject);
-                let earlier = self.store.note(&key)?.filter(|_| alert.is_heartbeat);
-                let sent = slack::Bot { api, token }.send(target, text, earlier).await;
-                match &sent {
-                    Ok(Some(posted)) if alert.is_heartbeat => self.store.set_note(&key, posted)?,
-                    Ok(_) => self.store.drop_note(&key)?,
-                    Err(_) => {}
-                }
-                sent.map(drop)
-            }
-        })
-    }
-
-    fn describe(&self, undone: &Undone) -> String {
-        let what = match undone {
-            Undone::Outage(cause) => format!("failed: {cause}"),
-            Undone::Refused(cause) | Undone::Gone(cause) => format!("refused: {cause}"),
-            Undone::RateLimited(wait) => format!("asks for a pause of {} s", wait.as_secs_f64()),
-        };
-        truncated(&without_secrets(&format!("{} {what}", self.route.name())), 300)
+        let key = format!("heartbeat-message {}", alert.subject);
+        let earlier = self.store.note::<Posted>(&key)?;
+        let to_edit = earlier.clone().filter(|_| alert.is_heartbeat);
+        let sent = self.route.send(&self.project.root, target, &alert.text, to_edit).await;
+        match &sent {
+            Ok(Some(posted)) if alert.is_heartbeat => self.store.set_note(&key, posted)?,
+            Ok(_) if earlier.is_some() => self.store.drop_note(&key)?,
+            _ => {}
+        }
+        Ok(sent.map(drop))
     }
 }

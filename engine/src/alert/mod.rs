@@ -6,6 +6,7 @@ mod courier;
 mod discord;
 mod route;
 mod slack;
+mod unqueued;
 mod wire;
 
 use foreman_config::Project;
@@ -19,6 +20,7 @@ pub use courier::{Undelivered, deliver, send_test, undelivered};
 pub(crate) use courier::{deliver_once, nudge, summon};
 use route::Route;
 pub(crate) use route::SECRET_VARIABLES;
+pub use unqueued::send_now;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Alert {
@@ -53,13 +55,18 @@ impl Audience {
         Some(Self { target: route.target, project: project.is_repository().then(|| project.name()) })
     }
 
-    pub fn queue(&self, store: &Store, mut alert: Alert) -> Result<()> {
+    fn worded(&self, mut alert: Alert) -> Alert {
         if let Some(project) = &self.project {
             let end = alert.text.find('\n').unwrap_or(alert.text.len());
             alert.text.insert_str(end, &format!(" · {project}"));
         }
         alert.text = route::without_secrets(&crate::output::plain(&alert.text));
-        store.queue_alert(&Queued { alert, target: self.target.clone(), at: Timestamp::now(), failure: None })
+        alert
+    }
+
+    pub fn queue(&self, store: &Store, alert: Alert) -> Result<()> {
+        let (alert, target) = (self.worded(alert), self.target.clone());
+        store.queue_alert(&Queued { alert, target, at: Timestamp::now(), failure: None })
     }
 }
 
@@ -84,6 +91,15 @@ pub(crate) fn raise(project: &Project, store: &Store, alert: Alert) -> Result<()
     audience.queue(store, alert)?;
     summon(&project.root, &project.state_dir);
     Ok(())
+}
+
+/// For news of a fault, which may be the store's own.
+pub(crate) async fn raise_despite_faults(project: &Project, store: &Store, alert: Alert) {
+    if raise(project, store, alert.clone()).is_err()
+        && let Some(audience) = Audience::of(project)
+    {
+        audience.send_unqueued(&project.root, &project.state_dir, alert).await;
+    }
 }
 
 /// What is wrong with a set-up that is only half made.

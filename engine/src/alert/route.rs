@@ -1,7 +1,14 @@
 //! Where alerts go, from the environment and `notify`.
 
+use std::path::Path;
+
 use foreman_config::{Channel, Notify};
 use serde_json::json;
+
+use super::slack::Posted;
+use super::wire::Undone;
+use super::{command, discord, slack};
+use crate::words::truncated;
 
 const WEBHOOK: &str = "FOREMAN_ALERT_WEBHOOK";
 const BOT_TOKEN: &str = "SLACK_BOT_TOKEN";
@@ -62,6 +69,35 @@ impl Route {
             (Channel::Discord, ..) => return Err(format!("set {WEBHOOK}")),
         };
         Ok(Some(Self { way, target }))
+    }
+
+    /// Only a bot can edit `earlier`, or give back a message to edit later.
+    pub async fn send(
+        &self,
+        root: &Path,
+        target: Option<&str>,
+        text: &str,
+        earlier: Option<Posted>,
+    ) -> Result<Option<Posted>, Undone> {
+        let target = target.or(self.target.as_deref()).unwrap_or_default();
+        match &self.way {
+            Way::SlackBot { token, api } => {
+                return slack::Bot { api, token }.send(target, text, earlier).await;
+            }
+            Way::SlackWebhook(url) => slack::send_to_webhook(url, text).await?,
+            Way::Discord(url) => discord::send(url, text).await?,
+            Way::Command(words) => command::send(words, root, target, text).await?,
+        }
+        Ok(None)
+    }
+
+    pub fn describe(&self, undone: &Undone) -> String {
+        let what = match undone {
+            Undone::Outage(cause) => format!("failed: {cause}"),
+            Undone::Refused(cause) | Undone::Gone(cause) => format!("refused: {cause}"),
+            Undone::RateLimited(wait) => format!("asks for a pause of {} s", wait.as_secs_f64()),
+        };
+        truncated(&without_secrets(&format!("{} {what}", self.name())), 300)
     }
 
     /// Tells one route from another, and gives away nothing of either.

@@ -187,10 +187,12 @@ impl<'a> Call<'a> {
         let cancel = &CancellationToken::new();
         let launch = Launch { command, kind, stdin, limit: TIME_LIMIT, scope: &git.scope, cancel };
         let dir = git.dir.display();
-        launch
-            .capture()
-            .await
-            .map_err(|error| Error::Usage(format!("cannot run git in {dir}: {error}; is it installed?")))
+        launch.capture().await.map_err(|error| match git.dir.exists() {
+            true => Error::Usage(format!("cannot run git in {dir}: {error}; is it installed?")),
+            false => Error::Failed(format!(
+                "{dir} has been deleted; the same command goes on from the last commit"
+            )),
+        })
     }
 
     pub async fn bytes(self) -> Result<Vec<u8>> {

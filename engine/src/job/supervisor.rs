@@ -37,13 +37,16 @@ pub async fn supervise(state_dir: &Path, id: &str, cancel: &CancellationToken) -
         Err(error) => Err(error.to_string()),
     };
     let digest = digest_of(&work.log(state_dir));
-    let ended = ledger.change(id, |work| {
-        if let (Detail::Job(job), Ok(End::Exited(code))) = (&mut work.detail, end) {
-            job.exit_code = Some(code);
+    let finish = |work: &mut Work| {
+        if let (Detail::Job(job), Ok(End::Exited(code))) = (&mut work.detail, &end) {
+            job.exit_code = Some(*code);
         }
-        Ok(Some(work.end(result, &digest)))
-    });
-    ended.map(drop)
+        work.end(result.clone(), &digest)
+    };
+    let Err(cause) = ledger.change(id, |work| Ok(Some(finish(work)))) else { return Ok(()) };
+    let mut work = ledger.get(id).unwrap_or_else(|_| work.clone());
+    let alert = finish(&mut work);
+    ledger.insist(&work, alert, &cause, cancel).await
 }
 
 async fn run(ledger: Ledger<'_>, work: &Work, job: &Job, cancel: &CancellationToken) -> Result<End> {

@@ -52,6 +52,16 @@ pub async fn run(cwd: &Path, order: Order, cancel: &CancellationToken, watch: Wa
     let _only_one = control::claim(workshop)?;
     require_ready(project).await?;
     let _presence = workshop.attend(control::LABEL).await?;
+    let report = work_and_report(workshop, order, watch).await;
+    if let Err(error) = &report {
+        let alert = Alert::news(RUN, format!("❌ The run has broken off; `foreman run` goes on\n{error}"));
+        alert::raise_despite_faults(project, store, alert).await;
+    }
+    report
+}
+
+async fn work_and_report(workshop: &Workshop, order: Order, watch: Watch<'_>) -> Result<Report> {
+    let Workshop { project, store, cancel, .. } = workshop;
     let until = terms::begin(project, store, order.until)?;
     let shift = &Shift::for_run(order.workers.unwrap_or(project.config.workers).0 as usize, until);
     let warnings =

@@ -21,7 +21,7 @@ pub struct Logged {
 impl Store {
     /// Returns the event's id. A story's events go through its `Journal`.
     pub(crate) fn append(&self, subject: &str, event: &Event) -> Result<i64> {
-        let (db, body) = (self.db(), json!(event));
+        let (db, body) = (self.db()?, json!(event));
         let mut insert =
             db.prepare_cached("INSERT INTO events (story, at_ms, kind, body) VALUES (?, ?, ?, ?)")?;
         Ok(insert.insert(params![subject, now_ms(), body["kind"].as_str(), body])?)

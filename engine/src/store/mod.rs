@@ -3,12 +3,14 @@
 mod alerts;
 mod check_results;
 mod events;
+mod faults;
 mod lessons;
 mod notes;
 mod stories;
 mod work;
 
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -18,7 +20,7 @@ use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehav
 use rusqlite_migration::{M, Migrations};
 use serde::de::DeserializeOwned;
 
-use crate::error::{Error, Result};
+use crate::error::{IoContext, Result};
 use crate::files;
 
 pub use events::Logged;
@@ -31,7 +33,11 @@ const MOST_LOG_BYTES: u64 = 128 << 10;
 /// Released migrations never change. A new format is a new entry.
 const MIGRATIONS: [M; 1] = [M::up(include_str!("001-first.sql"))];
 
-pub struct Store(ReentrantMutex<Connection>);
+pub struct Store {
+    connection: ReentrantMutex<Connection>,
+    file: PathBuf,
+    inode: u64,
+}
 
 impl Store {
     /// Opens the database, making it and the state folder if need be.
@@ -55,15 +61,15 @@ impl Store {
             // SQLite does not wait for a lock while it changes its journal mode.
             let _turn = files::Lock::wait_for(state_dir)?;
             db.pragma_update(None, "journal_mode", "WAL")?;
-            Migrations::from_slice(&MIGRATIONS).to_latest(&mut db).map_err(|error| {
-                let path = state_dir.join(DATABASE);
-                Error::Failed(format!(
-                    "cannot update {}: {error}; a newer Foreman may have written it",
-                    path.display()
-                ))
-            })?;
+            Migrations::from_slice(&MIGRATIONS).to_latest(&mut db)?;
         }
-        Ok(Self(ReentrantMutex::new(db)))
+        Self::on(db, state_dir)
+    }
+
+    fn on(connection: Connection, state_dir: &Path) -> Result<Self> {
+        let file = state_dir.join(DATABASE);
+        let inode = file.metadata().while_trying("read", &file)?.ino();
+        Ok(Self { connection: ReentrantMutex::new(connection), file, inode })
     }
 
     /// The state folder ignores itself in git.
@@ -78,16 +84,18 @@ impl Store {
 
     /// For a confined process, which cannot write to the state folder.
     pub fn open_read_only(state_dir: &Path) -> Result<Self> {
-        connect(state_dir, OpenFlags::SQLITE_OPEN_READ_ONLY).map(|db| Self(ReentrantMutex::new(db)))
+        Self::on(connect(state_dir, OpenFlags::SQLITE_OPEN_READ_ONLY)?, state_dir)
     }
 
-    fn db(&self) -> ReentrantMutexGuard<'_, Connection> {
-        self.0.lock()
+    /// SQLite would go on with a deleted file, where nobody else sees what it writes.
+    fn db(&self) -> Result<ReentrantMutexGuard<'_, Connection>> {
+        let is_there = self.file.metadata().is_ok_and(|file| file.ino() == self.inode);
+        if is_there { Ok(self.connection.lock()) } else { Err(faults::deleted(&self.file)) }
     }
 
     /// All that `change` writes is kept, or none of it, and nobody else writes meanwhile. Calls may nest.
     pub(crate) fn atomically<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
-        let db = self.db();
+        let db = self.db()?;
         if !db.is_autocommit() {
             return change();
         }
@@ -98,7 +106,7 @@ impl Store {
     }
 
     fn execute(&self, statement: &str, values: impl Params) -> Result<()> {
-        Ok(self.db().prepare_cached(statement)?.execute(values).map(drop)?)
+        Ok(self.db()?.prepare_cached(statement)?.execute(values).map(drop)?)
     }
 
     fn select<T>(
@@ -107,7 +115,7 @@ impl Store {
         values: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self.db().prepare_cached(query)?.query_map(values, read)?.collect::<Result<_, _>>()?)
+        Ok(self.db()?.prepare_cached(query)?.query_map(values, read)?.collect::<Result<_, _>>()?)
     }
 }
 

@@ -57,7 +57,7 @@ impl Store {
     /// By all stories, ever.
     pub(crate) fn spent_usd(&self) -> Result<f64> {
         Ok(self
-            .db()
+            .db()?
             .prepare_cached("SELECT total(cost_usd) FROM stories")?
             .query_row([], |row| row.get(0))?)
     }

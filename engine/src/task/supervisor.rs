@@ -74,7 +74,10 @@ pub async fn supervise(workshop: &Workshop, id: &str) -> Result<()> {
         }
         Ok(Some(work.end(error.map_or(Ok(""), Err), more.trim())))
     });
-    ended.map(drop)
+    let Err(cause) = ended else { return Ok(()) };
+    let mut work = ledger.get(id).unwrap_or(work);
+    let alert = work.end(Err("its result could not be recorded".into()), &whereabouts);
+    ledger.insist(&work, alert, &cause, &workshop.cancel).await
 }
 
 async fn run(workshop: &Workshop, id: &str, place: &Place<'_>) -> Result<Report> {

@@ -71,7 +71,8 @@ impl Worktree {
         };
         files::remove(&self.slot.notes.join("covered"))?;
         if let Some(branch) = branch
-            && let Some(other) = self.main.checkout_of(branch).await?.filter(|other| other != self.dir())
+            && let Some(other) =
+                self.main.checkout_of(branch).await?.filter(|other| other != self.dir() && other.exists())
         {
             let other = other.display();
             return Err(Error::Usage(format!(

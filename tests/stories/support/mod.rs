@@ -98,7 +98,7 @@ impl World {
     /// Uses a copy of Foreman's programs, which the test may then damage.
     pub fn install_programs(&mut self) {
         let built = Path::new(FOREMAN).parent().unwrap().display();
-        self.sh(&format!("mkdir '../installed programs'; for part in '' -guard -brief -confine; do cp '{built}'/foreman$part '../installed programs'; done"));
+        self.sh(&format!("mkdir '../installed programs'; for part in '' -guard -brief -confine -supervisor; do cp '{built}'/foreman$part '../installed programs'; done"));
         self.foreman = self.root.join("installed programs/foreman");
     }
 

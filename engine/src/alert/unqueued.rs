@@ -1,0 +1,33 @@
+//! An alert that the store cannot take, as when the disk is full or the state folder is gone.
+
+use std::path::Path;
+use std::time::Duration;
+
+use foreman_config::Project;
+use tokio_util::sync::CancellationToken;
+
+use super::route::Route;
+use super::{Alert, Audience};
+use crate::error::{Error, Result};
+use crate::process::{Kind, Launch, Scope};
+
+const TIME_LIMIT: Duration = Duration::from_secs(90);
+
+impl Audience {
+    /// One try, by another process, since a job's supervisor carries no HTTP client.
+    pub async fn send_unqueued(&self, root: &Path, state_dir: &Path, alert: Alert) {
+        let Ok(mut command) = crate::programs::foreman_in(root, state_dir) else { return };
+        command.args(["alert", "send"]).args(self.target.iter().map(|target| format!("--target={target}")));
+        let (text, scope, cancel) = (self.worded(alert).text, &Scope::default(), &CancellationToken::new());
+        let stdin = text.as_bytes();
+        let _ = Launch { command, kind: Kind::Tool, stdin, limit: TIME_LIMIT, scope, cancel }.capture().await;
+    }
+}
+
+/// That other process's part. It reads and writes no record.
+pub async fn send_now(cwd: &Path, target: Option<&str>, text: &str) -> Result<()> {
+    let project = Project::find(cwd)?;
+    let Some(route) = Route::of(&project.config.notify).map_err(Error::Usage)? else { return Ok(()) };
+    let sent = route.send(&project.root, target, text, None).await;
+    sent.map(drop).map_err(|undone| Error::Failed(route.describe(&undone)))
+}
