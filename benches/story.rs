@@ -4,14 +4,15 @@
 
 #[path = "../tests/stories/support/mod.rs"]
 mod support;
+mod timing;
 
 use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Stdio};
-use std::time::Instant;
 
 use foreman_engine::agent::answers::{Build, Plan, Review, Verdict, schema};
 use support::*;
+use timing::*;
 
 const FILES: usize = 2000;
 const RUNS: usize = 15;
@@ -70,12 +71,6 @@ fn bare_runs(world: &World) {
     }
 }
 
-fn timed(work: impl FnOnce()) -> f64 {
-    let started = Instant::now();
-    work();
-    started.elapsed().as_secs_f64()
-}
-
 fn time_story(world: &World, id: &str) -> f64 {
     world.write(&format!("stories/{id}.md"), &honest::STORY.replace("S-1", id));
     world.sh("git rm -q --ignore-unmatch greet.sh tests/greet_test.sh");
@@ -85,25 +80,20 @@ fn time_story(world: &World, id: &str) -> f64 {
 
 fn main() {
     let (bare, world) = (project(), project());
-    let mut times = [(); 3].map(|()| Vec::new());
-    for run in 0..=RUNS {
+    let mut run = 0;
+    let medians = medians(RUNS, || {
+        run += 1;
         world.sh("rm -rf ../home/.local/state/foreman/worktrees; git worktree prune");
-        let sample = [
+        [
             timed(|| bare_runs(&bare)),
             time_story(&world, &format!("N-{run}")),
             time_story(&world, &format!("W-{run}")),
-        ];
-        // The first run warms the caches.
-        times.iter_mut().zip(sample).for_each(|(times, time)| times.extend((run > 0).then_some(time)));
-    }
-    let medians = times.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[RUNS / 2]
+        ]
     });
     println!("{FILES} files, an instant model, three no-op checks; medians of {RUNS} interleaved runs");
     for (name, median) in
         ["bare claude runs", "story, new worktree", "story, warm worktree"].iter().zip(medians)
     {
-        println!("{name:22} {:5.0} ms  {:.2}x", median * 1000.0, median / medians[0]);
+        println!("{name:22} {median:5.0} ms  {:.2}x", median / medians[0]);
     }
 }

@@ -1,6 +1,5 @@
 //! `foreman checks` and its MCP tool, outside any story.
 
-use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
 use crate::support::*;
@@ -199,34 +198,16 @@ fn unruly_checks_give_a_right_result_in_little_memory_and_leave_nothing_running(
 #[test]
 fn the_tool_reports_progress_and_cancelling_it_ends_the_processes() {
     let world = world(json!([{"run": "setsid sleep 611 & sleep 611"}]));
-    let mut server =
-        world.foreman_command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut output) =
-        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
-    let mut send = |id: Option<u8>, method: &str, params: Value| {
-        let mut message = json!({"jsonrpc": "2.0", "method": method, "params": params});
-        id.iter().for_each(|id| message["id"] = json!(id));
-        writeln!(input, "{message}").unwrap();
-    };
-    let mut receive = || output.next().unwrap().unwrap();
-    send(
-        Some(1),
-        "initialize",
-        json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}),
-    );
-    assert_has(receive(), &[r#""name":"foreman""#]);
-    send(None, "notifications/initialized", json!({}));
-    send(Some(2), "tools/call", json!({"name": "checks", "arguments": {"fast": true}}));
-    assert_has(receive(), &["unknown field `fast`"]);
+    let mut client = mcp::Client::of(world.foreman_command(&["mcp"]));
+    assert_has(client.call("checks", json!({"fast": true})), &["unknown field `fast`"]);
 
-    send(Some(3), "tools/call", json!({"name": "checks", "arguments": {}, "_meta": {"progressToken": 7}}));
-    assert_has(receive(), &["notifications/progress", "sleep 611"]);
+    let call = json!({"name": "checks", "arguments": {}, "_meta": {"progressToken": 7}});
+    assert_has(client.ask("tools/call", call), &["notifications/progress", "sleep 611"]);
     let sleepers = || world.processes().iter().filter(|line| line.starts_with("sleep 611")).count();
     wait_until("the check runs", || sleepers() == 2);
-    send(None, "notifications/cancelled", json!({"requestId": 3}));
+    client.notify("notifications/cancelled", json!({"requestId": client.last_id}));
     wait_until("its processes are gone", || sleepers() == 0);
-    drop(input);
-    assert!(server.wait().unwrap().success());
+    assert!(client.server.wait().unwrap().success());
 }
 
 #[test]

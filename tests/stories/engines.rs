@@ -2,7 +2,6 @@
 
 mod provider;
 
-use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 
 use crate::support::*;
@@ -260,19 +259,10 @@ fn a_review_by_hand_says_why_it_is_unavailable() {
 fn the_tools_start_a_review_that_outlives_their_server() {
     let world = world_on("antigravity");
     let ask = |method: &str, params: Value| -> Value {
-        let mut command = with_engines(&world, world.foreman_command(&["mcp"]));
-        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
-        for message in [
-            json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
-            json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-            json!({"jsonrpc": "2.0", "id": 2, "method": method, "params": params}),
-        ] {
-            writeln!(server.stdin.as_ref().unwrap(), "{message}").unwrap();
-        }
-        let reply = BufReader::new(server.stdout.take().unwrap()).lines().nth(1).unwrap().unwrap();
-        server.wait().unwrap();
-        serde_json::from_str(&reply).unwrap()
+        let mut client = mcp::Client::of(with_engines(&world, world.foreman_command(&["mcp"])));
+        let reply = client.ask(method, params);
+        client.server.wait().unwrap();
+        reply
     };
     let call =
         |name: &str, arguments: Value| ask("tools/call", json!({"name": name, "arguments": arguments}));

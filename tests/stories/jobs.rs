@@ -1,6 +1,5 @@
 //! Shell jobs, flows of them, and what happens when they or their supervisors die.
 
-use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
 use crate::support::chat::Chat;
@@ -61,23 +60,11 @@ fn a_job_reports_progress_and_heartbeats_and_alerts_once_at_its_end() {
 fn a_job_started_through_mcp_outlives_the_server_outside_any_repository() {
     let world = World::empty();
     world.sh("rm -rf .git");
-    let mut server =
-        world.foreman_command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    let mut client = mcp::Client::of(world.foreman_command(&["mcp"]));
     let job = json!({"action": "run", "label": "slow", "command": "until [ -e go ]; do sleep 0.05; done; touch finished"});
-    for message in [
-        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
-        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "job", "arguments": job}}),
-    ] {
-        writeln!(server.stdin.as_ref().unwrap(), "{message}").unwrap();
-    }
-    assert_has(
-        BufReader::new(server.stdout.take().unwrap()).lines().nth(1).unwrap().unwrap(),
-        &["slow-", "running"],
-    );
-    server.kill().unwrap();
-    server.wait().unwrap();
+    assert_has(client.call("job", job), &["slow-", "running"]);
+    client.server.kill().unwrap();
+    client.server.wait().unwrap();
     world.write("go", "");
     assert_eq!(world.wait_for_job("slow").code, 0);
     assert_eq!(world.sh("ls -A; ls ~/.local/state/foreman/jobs | wc -l"), "finished\ngo\n1");

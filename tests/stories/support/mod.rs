@@ -5,6 +5,7 @@
 pub mod backlog;
 pub mod chat;
 pub mod honest;
+pub mod mcp;
 pub mod node;
 
 use std::fs;
