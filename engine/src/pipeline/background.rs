@@ -120,6 +120,11 @@ impl Background<'_> {
     }
 
     async fn started(&self, wanted: &str) -> Result<String> {
+        // An id spares reading the backlog.
+        let known = State::load(&self.workshop.store, wanted)?;
+        if known.has_started() {
+            return Ok(known.setup.story.id);
+        }
         let id = self.id_of(wanted).await?;
         let has_started = is_being_built(&self.workshop.project.state_dir, &id)
             || State::load(&self.workshop.store, &id)?.has_started();

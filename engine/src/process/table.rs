@@ -70,19 +70,19 @@ mod system {
 
 #[cfg(not(target_os = "linux"))]
 mod system {
-    use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+    use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
     use super::Pid;
 
-    fn read(which: ProcessesToUpdate) -> System {
-        let mut system = System::new();
+    fn read(which: ProcessesToUpdate) -> Option<System> {
+        let mut system = System::new().ok()?;
         let environment = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
         system.refresh_processes_specifics(which, false, environment);
-        system
+        Some(system)
     }
 
     pub fn with_variable(_first: Option<Pid>, wanted: impl Fn(&[u8]) -> bool) -> Vec<Pid> {
-        let system = read(ProcessesToUpdate::All);
+        let Some(system) = read(ProcessesToUpdate::All) else { return Vec::new() };
         let marked =
             system.processes().values().filter(|p| p.environ().iter().any(|v| wanted(v.as_encoded_bytes())));
         marked.filter_map(|process| Pid::from_raw(process.pid().as_u32().cast_signed())).collect()
@@ -91,6 +91,8 @@ mod system {
     /// Tells a process from a later one with the same id.
     pub fn start_time(pid: Pid) -> Option<u64> {
         let pid = sysinfo::Pid::from_u32(pid.as_raw_pid().cast_unsigned());
-        Some(read(ProcessesToUpdate::Some(&[pid])).process(pid)?.start_time())
+        let system = read(ProcessesToUpdate::Some(&[pid]))?;
+        let process = system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie)?;
+        Some(process.start_time())
     }
 }

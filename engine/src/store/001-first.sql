@@ -60,7 +60,9 @@ CREATE TABLE work (
     current  INTEGER NOT NULL,
     body     TEXT NOT NULL
 );
-CREATE INDEX work_current ON work (current) WHERE current;
+CREATE INDEX work_current ON work (current);
+CREATE INDEX work_by_kind ON work (kind);
+CREATE INDEX work_by_label ON work (label);
 CREATE INDEX work_by_flow ON work (flow) WHERE flow IS NOT NULL;
 
 -- Alerts that have not been delivered. `body` is a JSON `Queued`.

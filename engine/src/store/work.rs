@@ -31,11 +31,12 @@ impl Store {
     /// Oldest first.
     pub(crate) fn work(&self, among: Among) -> Result<Vec<Work>> {
         let (condition, values) = match among {
-            Among::Current => ("current", vec![]),
+            Among::Current => ("current = 1", vec![]),
             Among::Kind(kind) => ("kind = ?", vec![kind.name()]),
             Among::Id(id) => ("id = ?", vec![id]),
             Among::Called(kind, name) => {
-                ("kind = ?1 AND (label = ?2 OR instr(id, ?2) = 1)", vec![kind.name(), name])
+                // The plus keeps SQLite on the two narrow indexes.
+                ("+kind = ?1 AND (label = ?2 OR id BETWEEN ?2 AND ?2 || '~')", vec![kind.name(), name])
             }
             Among::Flow(name) => ("flow = ?", vec![name]),
             Among::AnyFlow => ("flow IS NOT NULL", vec![]),
