@@ -16,6 +16,8 @@ use crate::cli::Cli;
 use crate::print::{Exit, Printer};
 
 fn main() -> ExitCode {
+    // SAFETY: no other thread has started.
+    unsafe { foreman_engine::alert::reclaim() };
     let cli = Cli::parse();
     if std::env::var_os("FOREMAN_DEBUG").is_some() {
         tracing_subscriber::fmt()

@@ -39,7 +39,7 @@ mod worktree;
 
 use std::path::Path;
 
-use foreman_config::paths::{CONFIG_FILE, UserDirs};
+use foreman_config::paths::{self, CONFIG_FILE, UserDirs};
 use foreman_config::{Project, Stage};
 
 use crate::store::Store;
@@ -68,6 +68,25 @@ fn find_project(cwd: &Path) -> Result<Project> {
         ))),
         _ => Ok(project),
     }
+}
+
+/// For watching, stopping and alerting, which a mistake in the config must not hold up. The defaults
+/// then stand in for it, and the mistake is returned too.
+fn project_despite_faults(cwd: &Path) -> (Project, Option<Error>) {
+    despite_faults(paths::project_root(cwd), paths::env_path("FOREMAN_STATE_DIR").as_deref())
+}
+
+fn despite_faults(root: &Path, state_dir: Option<&Path>) -> (Project, Option<Error>) {
+    let fault = match Project::load(root, state_dir) {
+        Ok(project) => return (project, None),
+        Err(fault) => fault,
+    };
+    let written = foreman_config::text::read_text(&root.join(CONFIG_FILE)).unwrap_or_default();
+    let written = foreman_config::parse_jsonc(&written).unwrap_or_default();
+    let state_dir = Project::state_dir_of(root, written["stateDir"].as_str(), state_dir);
+    let only_notify = serde_json::json!({"notify": written["notify"]});
+    let config = serde_json::from_value(only_notify).unwrap_or_default();
+    (Project { root: root.into(), state_dir, config }, Some(fault.into()))
 }
 
 /// The project that holds `cwd`; in a stage, the main checkout.

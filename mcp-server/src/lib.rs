@@ -105,8 +105,8 @@ fn guard(tool: &str, arguments: &impl Serialize) -> Result<(), String> {
 }
 
 /// By default, under the minute after which many clients give a call up.
-fn patience(seconds: Option<u32>) -> std::time::Duration {
-    std::time::Duration::from_secs(seconds.unwrap_or(50).into())
+fn patience(seconds: Option<f64>) -> std::time::Duration {
+    std::time::Duration::from_secs_f64(seconds.unwrap_or(50.0).clamp(0.0, u32::MAX.into()))
 }
 
 fn needed<'a, T>(name: &str, argument: &'a Option<T>) -> Result<&'a T, String> {

@@ -22,8 +22,7 @@ pub struct StoryCall {
     /// For answer: more for the agents
     note: Option<String>,
     /// How long to follow it (50)
-    #[schemars(with = "Option<f64>")]
-    seconds: Option<u32>,
+    seconds: Option<f64>,
     /// For run: most stories
     #[schemars(with = "Option<f64>")]
     count: Option<u32>,

@@ -26,8 +26,7 @@ pub struct JobCall {
     #[schemars(with = "Option<f64>")]
     minutes: Option<Minutes>,
     /// To wait (50)
-    #[schemars(with = "Option<f64>")]
-    seconds: Option<u32>,
+    seconds: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -55,8 +54,7 @@ pub struct TaskCall {
     #[schemars(with = "Option<f64>")]
     minutes: Option<Minutes>,
     /// To wait (50)
-    #[schemars(with = "Option<f64>")]
-    seconds: Option<u32>,
+    seconds: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -148,15 +146,14 @@ impl Server {
         workshop: &Workshop,
         kind: Kind,
         (id, flow): (&Option<String>, Option<&str>),
-        seconds: Option<u32>,
+        seconds: Option<f64>,
         context: &RequestContext<RoleServer>,
     ) -> Result<String, String> {
-        let patience = Some(patience(seconds));
+        let until = Until { progress: true, patience: Some(patience(seconds)) };
         let wait = async {
             match flow.filter(|_| id.is_none()) {
-                Some(flow) => self.reply(workshop.wait_for_flow(flow, patience).await),
-                None => self
-                    .reply(workshop.wait(kind, needed("id", id)?, Until { progress: true, patience }).await),
+                Some(flow) => self.reply(workshop.wait_for_flow(flow, until).await),
+                None => self.reply(workshop.wait(kind, needed("id", id)?, until).await),
             }
         };
         let (sender, messages) = mpsc::unbounded_channel();

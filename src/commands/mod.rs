@@ -35,6 +35,13 @@ impl Context {
     fn workshop(&self) -> Result<Workshop> {
         Workshop::open(&self.cwd, &self.cancel)
     }
+
+    /// For looking after work that has begun, whatever has become of the config.
+    fn watch_post(&self) -> Result<Workshop> {
+        let (workshop, fault) = Workshop::open_despite_faults(&self.cwd, &self.cancel)?;
+        fault.iter().for_each(|fault| note(&format!("warning: {fault}")));
+        Ok(workshop)
+    }
 }
 
 pub async fn run(command: Command, context: &Context) -> Result<Exit> {

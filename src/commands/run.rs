@@ -56,7 +56,7 @@ pub async fn run(arguments: Run, context: &Context) -> Result<Exit> {
 }
 
 pub async fn stop(now: bool, context: &Context) -> Result<Exit> {
-    context.printer.show(&run::stop(&context.workshop()?, now).await?);
+    context.printer.show(&run::stop(&context.watch_post()?, now).await?);
     Ok(Exit::Done)
 }
 

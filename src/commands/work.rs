@@ -36,8 +36,8 @@ pub struct Wait {
 }
 
 impl Wait {
-    fn patience(&self) -> Option<Duration> {
-        self.seconds.map(|seconds| Duration::from_secs(seconds.into()))
+    fn until(&self) -> Until {
+        Until { progress: false, patience: self.seconds.map(|seconds| Duration::from_secs(seconds.into())) }
     }
 }
 
@@ -64,7 +64,7 @@ pub enum Job {
     },
     /// Say how far a job has come, from inside it or with its id first
     Progress {
-        #[arg(required = true, value_name = "[ID] TEXT")]
+        #[arg(required = true, value_name = "[ID] TEXT", allow_hyphen_values = true)]
         words: Vec<String>,
     },
     /// End a job and all that it has started
@@ -75,6 +75,7 @@ pub enum Job {
 pub enum Task {
     /// Give a Claude worker something to do in the background, and print its id
     Start {
+        #[arg(allow_hyphen_values = true)]
         text: String,
         #[command(flatten)]
         terms: Terms,
@@ -150,20 +151,22 @@ pub async fn job(command: Job, context: &Context) -> Result<Exit> {
         Job::Wait(arguments) => wait(Kind::Job, &arguments, context).await,
         Job::Logs { job, follow } if printer.json => {
             let mut log = Vec::new();
-            job::copy_log(&context.workshop()?, &job, follow, &mut log).await?;
+            job::copy_log(&context.watch_post()?, &job, follow, &mut log).await?;
             printer.result(&json!({"log": String::from_utf8_lossy(&log)}), String::new);
             Ok(Exit::Done)
         }
         Job::Logs { job, follow } => {
-            job::copy_log(&context.workshop()?, &job, follow, &mut std::io::stdout())
+            job::copy_log(&context.watch_post()?, &job, follow, &mut std::io::stdout())
                 .await
                 .map(|()| Exit::Done)
         }
         Job::Progress { words } => {
-            let job = job::report_progress(cwd, &words)?;
-            // It runs inside scripts, whose logs it should not clutter.
-            if printer.json {
-                printer.show(&job);
+            match job::report_progress(cwd, &words) {
+                Ok(job) if printer.json => printer.show(&job),
+                // It runs inside scripts, whose logs it should not clutter, and which it must not break off.
+                Ok(_) => {}
+                Err(error) if job::is_inside_one() => note(&format!("warning: {error}")),
+                Err(error) => return Err(error),
             }
             Ok(Exit::Done)
         }
@@ -193,18 +196,19 @@ pub async fn task(command: Task, context: &Context) -> Result<Exit> {
 fn started(workshop: &Workshop, work: &View, context: &Context) -> Result<Exit> {
     alert::setup_problem(&workshop.project).iter().for_each(|problem| note(&format!("warning: {problem}")));
     context.printer.result(work, || work.id.clone());
-    Ok(Exit::Done)
+    let Some(error) = work.error.as_ref().filter(|_| work.has_never_run()) else { return Ok(Exit::Done) };
+    note(&format!("error: {error}"));
+    Ok(Exit::Failed)
 }
 
 async fn list(kind: Kind, context: &Context) -> Result<Exit> {
-    let all = context.workshop()?.list(kind).await?;
+    let all = context.watch_post()?.list(kind).await?;
     context.printer.lines(&all, View::line, &format!("There are no {}s.", kind.name()));
     Ok(Exit::Done)
 }
 
 async fn wait(kind: Kind, arguments: &Wait, context: &Context) -> Result<Exit> {
-    let until = Until { progress: false, patience: arguments.patience() };
-    let work = context.workshop()?.wait(kind, &arguments.name, until).await?;
+    let work = context.watch_post()?.wait(kind, &arguments.name, arguments.until()).await?;
     context.printer.show(&work);
     Ok(match work.status {
         Status::Done => Exit::Done,
@@ -215,17 +219,17 @@ async fn wait(kind: Kind, arguments: &Wait, context: &Context) -> Result<Exit> {
 }
 
 async fn stop(kind: Kind, name: &str, context: &Context) -> Result<Exit> {
-    context.printer.show(&context.workshop()?.stop(kind, name).await?);
+    context.printer.show(&context.watch_post()?.stop(kind, name).await?);
     Ok(Exit::Done)
 }
 
 pub async fn flow(command: Flow, context: &Context) -> Result<Exit> {
-    let workshop = context.workshop()?;
+    let workshop = context.watch_post()?;
     let Flow::Wait(arguments) = command else {
         context.printer.lines(&workshop.flows().await?, ToString::to_string, "There are no flows.");
         return Ok(Exit::Done);
     };
-    let flow = workshop.wait_for_flow(&arguments.name, arguments.patience()).await?;
+    let flow = workshop.wait_for_flow(&arguments.name, arguments.until()).await?;
     context.printer.show(&flow);
     Ok(match flow.status {
         FlowStatus::Done => Exit::Done,
@@ -252,7 +256,7 @@ pub async fn monitor(arguments: Monitor, context: &Context) -> Result<Exit> {
         let advice = "Cron has none of your shell's variables: export those for alerts in ~/.profile.";
         printer.result(&json!({"line": line}), || format!("Your crontab has this line:\n{line}\n{advice}"));
     } else {
-        printer.show(&monitor::pass(&context.workshop()?, &folders, arguments.all).await?);
+        printer.show(&monitor::pass(&context.watch_post()?, &folders, arguments.all).await?);
     }
     Ok(Exit::Done)
 }
@@ -265,7 +269,7 @@ pub async fn alert(command: Alert, context: &Context) -> Result<Exit> {
             context.printer.result(&json!({"sent": true, "through": way}), || format!("Sent through {way}."));
         }
         Alert::Deliver => {
-            let Workshop { project, store, .. } = &context.workshop()?;
+            let Workshop { project, store, .. } = &context.watch_post()?;
             match alert::deliver(project, store, &context.cancel).await {
                 Err(Error::Stopped(_)) => {}
                 other => other?,

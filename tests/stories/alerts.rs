@@ -144,3 +144,70 @@ fn a_command_gets_the_text_as_data() {
         assert!(!world.has("pwned"));
     }
 }
+
+#[test]
+fn each_alert_goes_the_way_that_its_job_started_with_until_another_passes_a_test() {
+    let world = World::new();
+    let down = Chat::start(|_, _| (503, String::new())).alerted_by(&world);
+    world.job(&["--label", "first"], "true");
+    wait_until("it has been tried", || !down.posts().is_empty());
+    let up = Chat::hearing(&world);
+    world.job(&["--label", "second"], "true");
+    up.wait_for("[second]");
+    assert_eq!(up.texts("[first]"), [""; 0]);
+    assert_eq!(world.foreman(&["alert", "test"]).code, 0);
+    up.wait_for("[first]");
+    assert_lacks(format!("{:?}", down.posts()), &["[second]"]);
+}
+
+#[test]
+fn a_mistyped_target_once_corrected_gets_what_was_refused() {
+    let world = World::new();
+    let chat = Chat::start(|n, _| (200, json!({"ok": n > 0, "error": "channel_not_found"}).to_string()));
+    world.set_env("SLACK_BOT_TOKEN", "xoxb-dummy-token");
+    world.set_env("FOREMAN_SLACK_API", &chat.url);
+    world.set_env("SLACK_TO", "typo");
+    world.job(&[], "true");
+    world.wait_until_quiet();
+    world.set_env("SLACK_TO", "U1");
+    world.foreman(&["monitor"]);
+    assert_eq!(
+        json!(chat.posts().iter().map(|post| &post.body["channel"]).collect::<Vec<_>>()),
+        json!(["typo", "U1"])
+    );
+}
+
+#[test]
+fn a_text_that_the_command_chokes_on_holds_up_no_other() {
+    let world = World::new();
+    world.configure(json!({"notify": {"command": "grep -v poison | grep done >> told"}}));
+    world.set_env("FOREMAN_ALERT_CHANNEL", "slack");
+    for label in ["poison", "fine"] {
+        world.job(&["--label", label], "true");
+        world.wait_for_job(label);
+    }
+    world.wait_until_quiet();
+    assert_has(world.read("told"), &["[fine]"]);
+    assert_has(world.foreman(&["status"]).stdout, &["1 alert not delivered"]);
+
+    world.configure(json!({"notify": {"command": ["bash", "-lc", "echo {message}"]}}));
+    assert_has(world.foreman(&["alert", "test"]).stderr, &["{message} in a shell script"]);
+}
+
+#[test]
+fn a_job_never_has_or_logs_the_secret_and_work_that_it_starts_still_alerts() {
+    let world = World::new();
+    let chat = Chat::hearing(&world);
+    world.write("../profile", &format!("export HOOK={}/{SECRET}\n", chat.url));
+    let inner = "env > ../inner; until [ -e ../go ]; do sleep 0.05; done; exit 9";
+    world.job(
+        &["--label", "outer"],
+        &format!("env > ../outer; foreman job run --label inner '{inner}'; set -x; . ../profile"),
+    );
+    chat.wait_for("[outer] done");
+    world.write("../go", "");
+    chat.wait_for("[inner] failed");
+    let log = world.foreman(&["job", "logs", "outer"]).stdout;
+    assert_has(&log, &["HOOK=[secret]"]);
+    assert_lacks(log + &world.read("../outer") + &world.read("../inner"), &[SECRET]);
+}

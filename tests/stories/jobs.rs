@@ -185,3 +185,52 @@ fn wrong_requests_are_refused_with_their_cause() {
         assert_has(ran.stderr, &[cause]);
     }
 }
+
+#[test]
+fn a_job_that_cleans_its_own_records_away_is_still_recorded_and_alerted() {
+    let world = World::new();
+    let chat = Chat::hearing(&world);
+    let script = "set -e; until [ -e ../go ]; do sleep 0.05; done; git clean -qxfd; foreman job progress --- Built ---; exit 3";
+    world.job(&["--label", "build"], script);
+    world.write("../go", "");
+    assert_has(chat.wait_for("[build] failed"), &["exit code 3"]);
+    assert_eq!(world.wait_for_job("build").json["exit_code"], 3);
+}
+
+#[test]
+fn a_mistake_in_the_config_holds_up_no_watching_stopping_or_alerting() {
+    let world = World::new();
+    let chat = Chat::hearing(&world);
+    world.job(&["--label", "long"], "sleep 611");
+    world.write("foreman.config.json", "{{");
+    for command in [&["job", "list"][..], &["monitor", "--all"], &["job", "stop", "long"]] {
+        let ran = world.foreman(command);
+        assert!(ran.code == 0 && ran.stderr.contains("foreman.config.json"), "{ran:#?}");
+    }
+    chat.wait_for("[long] failed");
+    assert_eq!(world.foreman(&["job", "run", "true"]).code, 2);
+}
+
+#[test]
+fn a_flows_wait_in_a_conversation_returns_on_progress() {
+    let world = World::new();
+    world
+        .job(&["--flow", "release"], "n=0; while sleep 0.05; do foreman job progress step $((n += 1)); done");
+    let mut client = mcp::Client::of(world.foreman_command(&["mcp"]));
+    assert_has(
+        client.call("job", json!({"action": "wait", "flow": "release", "seconds": 3600.5})),
+        &["running", "step"],
+    );
+}
+
+#[test]
+fn a_default_label_holds_no_password_and_a_program_that_cannot_start_is_an_error() {
+    let world = World::new();
+    for (line, label) in
+        [(r#"PGPASSWORD="my secret" /bin/true"#, "true"), ("A=$(echo my secret) true", "job")]
+    {
+        assert_eq!(world.job(&[], line)["label"], label);
+    }
+    world.write("broken", "#!/no/such/shell\n");
+    assert_eq!(world.foreman(&["job", "run", "./broken"]).code, 1);
+}

@@ -81,3 +81,19 @@ fn the_cron_line_is_one_leaves_the_rest_alone_and_watches_every_project() {
     world.foreman(&["monitor", "--remove"]);
     assert_eq!(world.read("../home/table"), own);
 }
+
+#[test]
+fn another_tools_failure_is_told_however_late_and_whichever_pass_saw_it_first() {
+    let world = World::new();
+    let pass = || world.foreman(&["monitor", "--dir", "../theirs"]);
+    world.write("../theirs/new.json", &json!({"run_id": "new", "status": "error"}).to_string());
+    assert_has(pass().stdout, &["[new] failed"]);
+    assert_lacks(pass().stdout, &["[new]"]);
+    let chat = Chat::hearing(&world);
+    let old = json!({"run_id": "old", "status": "error", "updated": "2020-01-01T00:00:00Z"});
+    world.write("../theirs/old.json", &old.to_string());
+    pass();
+    pass();
+    assert_eq!(["[new] failed", "[old] failed"].map(|news| chat.texts(news).len()), [1, 1]);
+    assert!(!world.has("../theirs/old.json"));
+}

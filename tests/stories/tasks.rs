@@ -129,3 +129,31 @@ fn outside_a_repository_a_task_works_in_its_folder_and_is_answered_as_a_decision
     assert!(request.model().contains("haiku") && request.brief.contains("Yes, now."));
     assert_eq!((world.sh("ls -A"), world.has("../home/stray")), ("notes.txt".into(), false));
 }
+
+#[test]
+fn what_git_ignores_outlasts_a_question_and_the_end_and_a_look_at_the_branch_costs_nothing() {
+    let world = World::new();
+    world.write(".gitignore", "out/\n");
+    world.commit("Ignore the output");
+    world.script(|request| {
+        let asks = Reply::answer(json!({"summary": "Begun.", "question": "More?"}));
+        let first = [Reply::bash("mkdir out; echo one > out/report"), asks];
+        let second = [Reply::bash("echo two >> out/report"), Reply::answer(json!({"summary": "Written."}))];
+        turns(request, "worker", 1, &first).or(turns(request, "worker", 2, &second))
+    });
+    let id = &start(&world, &[]);
+    let blocked = wait(&world, id).json;
+    assert!(std::path::Path::new(blocked["log"].as_str().unwrap()).exists());
+    world.sh(&format!("git checkout -q {}", blocked["branch"]));
+    assert_has(world.foreman(&["task", "answer", id, "Yes"]).stderr, &["is checked out in"]);
+    world.sh("git checkout -q trunk");
+    assert_eq!(world.foreman(&["task", "answer", id, "Yes"]).code, 0);
+    assert_has(
+        &wait(&world, id).json["whereabouts"],
+        &["It committed nothing. What git ignores (out/) is kept in"],
+    );
+    assert_eq!(
+        world.sh("cat ~/.local/state/foreman/worktrees/tasks/*.ignored/out/report; git branch"),
+        "one\ntwo\n* trunk"
+    );
+}

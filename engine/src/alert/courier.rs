@@ -8,30 +8,36 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
-use super::route::Route;
+use super::queue::Failure;
+use super::route::{Route, Way};
+use super::secrets::without_secrets;
 use super::slack::Posted;
-use super::wire::Undone;
-use super::{Alert, Failure, Queued};
+use super::wire::{LONGEST_WAIT, Undone};
+use super::{Alert, Queued};
 use crate::error::{Error, Result};
 use crate::files::Lock;
 use crate::process::spawn_detached;
 use crate::programs;
 use crate::store::Store;
-use crate::time::pause;
+use crate::time::{self, pause};
 use crate::words::count;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
-/// The note of when a rate limit ends, and that of the route that must not be used again.
-const NOT_BEFORE: &str = "alerts-not-before";
-const GONE: &str = "alert-route-gone";
+/// After this many failures, the alerts behind one are tried too: a command may choke on just that text.
+const TRIES_IN_ORDER: u32 = 3;
 
-fn courier_lock(state_dir: &Path) -> PathBuf {
-    state_dir.join("locks/courier")
+/// Each way has a courier of its own, so that one that is down holds up no other.
+fn courier_lock(state_dir: &Path, way: &str) -> PathBuf {
+    state_dir.join(format!("locks/courier-{way}"))
 }
 
-/// Starts a process that delivers the queue, unless there is one. If that fails, the queue just waits.
-pub(crate) fn summon(root: &Path, state_dir: &Path) {
-    if matches!(Lock::try_take(&courier_lock(state_dir)), Ok(Some(_)))
+fn has_courier(state_dir: &Path, way: &str) -> bool {
+    matches!(Lock::try_take(&courier_lock(state_dir, way)), Ok(None))
+}
+
+/// Starts a process that delivers the queue, unless `way` has one. If that fails, the queue just waits.
+pub(super) fn summon(root: &Path, state_dir: &Path, way: Option<&str>) {
+    if !way.is_some_and(|way| has_courier(state_dir, way))
         && let Ok(mut command) = programs::foreman_in(root, state_dir)
     {
         command.args(["alert", "deliver"]);
@@ -41,10 +47,12 @@ pub(crate) fn summon(root: &Path, state_dir: &Path) {
 
 /// Has any alerts that wait tried again.
 pub(crate) fn nudge(project: &Project, store: &Store) -> Result<()> {
+    let mut expired = store.queued_alerts()?.into_iter().filter(|(_, queued)| queued.has_expired());
+    expired.try_for_each(|(id, _)| store.drop_alert(id))?;
     if let Some(courier) = Courier::of(project, store)
         && !courier.deliverable()?.is_empty()
     {
-        summon(&project.root, &project.state_dir);
+        courier.summon();
     }
     Ok(())
 }
@@ -54,7 +62,11 @@ pub async fn deliver(project: &Project, store: &Store, cancel: &CancellationToke
     let Some(courier) = Courier::of(project, store) else { return Ok(()) };
     // An alert queued while the lock was held summoned nobody, so the queue is read once more without it.
     while !courier.deliverable()?.is_empty() {
-        let Some(_only_one) = Lock::try_take(&courier_lock(&project.state_dir))? else { break };
+        let Some(_only_one) =
+            Lock::try_take(&courier_lock(&project.state_dir, &courier.route.way_fingerprint()))?
+        else {
+            break;
+        };
         let (mut backoff, mut failing_since) = (Duration::from_secs(1), Instant::now());
         while let Some(Halt { wait, delivered_any }) = courier.pass(cancel).await? {
             if delivered_any {
@@ -77,7 +89,7 @@ pub async fn deliver(project: &Project, store: &Store, cancel: &CancellationToke
 pub(crate) async fn deliver_once(project: &Project, store: &Store, cancel: &CancellationToken) -> Result<()> {
     let Some(courier) = Courier::of(project, store) else { return Ok(()) };
     if !courier.deliverable()?.is_empty() && courier.pass(cancel).await?.is_some() {
-        summon(&project.root, &project.state_dir);
+        courier.summon();
     }
     Ok(())
 }
@@ -93,11 +105,9 @@ pub async fn send_test(project: &Project, store: &Store) -> Result<&'static str>
     if let Err(undone) = courier.send(&alert, None).await? {
         return Err(Error::Failed(courier.route.describe(&undone)));
     }
-    store.drop_note(GONE)?;
-    let queue = store.queued_alerts()?;
-    queue
-        .iter()
-        .try_for_each(|(id, queued)| store.update_alert(*id, &Queued { failure: None, ..queued.clone() }))?;
+    store.drop_note(&courier.note("gone"))?;
+    let adopt = |(id, queued): (i64, Queued)| store.update_alert(id, &queued.adopted_by(&courier.route));
+    store.queued_alerts()?.into_iter().try_for_each(adopt)?;
     nudge(project, store).map(|()| courier.route.name())
 }
 
@@ -139,47 +149,67 @@ impl<'a> Courier<'a> {
         Some(Self { project, store, route: Route::of(&project.config.notify).ok()?? })
     }
 
+    fn summon(&self) {
+        summon(&self.project.root, &self.project.state_dir, Some(&self.route.way_fingerprint()));
+    }
+
+    /// The key of a fact about this way: that it is `gone`, or when a rate limit ends.
+    fn note(&self, fact: &str) -> String {
+        format!("alerts {fact} {}", self.route.way_fingerprint())
+    }
+
     fn deliverable(&self) -> Result<Vec<(i64, Queued)>> {
-        let (route, mut queue) = (Some(self.route.fingerprint()), self.store.queued_alerts()?);
-        let is_gone = self.store.note(GONE)? == route;
-        let was_refused =
-            |queued: &Queued| queued.failure.as_ref().is_some_and(|failure| failure.refused_by == route);
-        queue.retain(|(_, queued)| !is_gone && !was_refused(queued));
+        let mut queue = self.store.queued_alerts()?;
+        let is_trying = |way: &str| has_courier(&self.project.state_dir, way);
+        queue.retain(|(_, queued)| queued.may_go_by(&self.route, is_trying));
         Ok(queue)
     }
 
     async fn pass(&self, cancel: &CancellationToken) -> Result<Option<Halt>> {
         let store = self.store;
         let _turn = Lock::take_any(&[self.project.state_dir.join("locks/alerts")], cancel, || ()).await?;
-        let limited =
-            store.note::<Timestamp>(NOT_BEFORE)?.map(|until| until.duration_since(Timestamp::now()));
-        if let Some(wait) = limited.filter(|wait| wait.is_positive() && wait.as_hours() <= 1) {
-            return Ok(Some(Halt { wait: Some(wait.unsigned_abs()), delivered_any: false }));
+        let limited = store.note::<Timestamp>(&self.note("not-before"))?.map(time::until);
+        if let Some(wait) = limited.filter(|wait| !wait.is_zero() && *wait <= LONGEST_WAIT) {
+            return Ok(Some(Halt { wait: Some(wait), delivered_any: false }));
         }
-        let mut delivered_any = false;
+        let (mut delivered_any, mut passed_over) = (false, Vec::new());
         for (id, queued) in self.deliverable()? {
-            let Err(undone) = self.send(&queued.alert, queued.target.as_deref()).await? else {
+            let sent = match store.note(&self.note("gone"))? {
+                Some(cause) => Err(Undone::Gone(cause)),
+                None => self.send(&queued.alert, queued.target_on(&self.route).as_deref()).await?,
+            };
+            let Err(undone) = sent else {
                 store.drop_alert(id)?;
                 delivered_any = true;
+                for (id, queued, undone) in passed_over.drain(..) {
+                    self.note_failure(id, &queued, &undone, true)?;
+                }
                 continue;
             };
             let is_final = matches!(undone, Undone::Refused(_) | Undone::Gone(_));
-            let failure = Failure {
-                cause: self.route.describe(&undone),
-                refused_by: is_final.then(|| self.route.fingerprint()),
-            };
-            store.update_alert(id, &Queued { failure: Some(failure), ..queued })?;
+            let tries = self.note_failure(id, &queued, &undone, is_final)?;
             match undone {
                 Undone::Refused(_) => {}
-                Undone::Gone(_) => return store.set_note(GONE, &self.route.fingerprint()).map(|()| None),
+                Undone::Gone(cause) => store.set_note(&self.note("gone"), &without_secrets(&cause))?,
+                Undone::Outage(_) if tries >= TRIES_IN_ORDER && matches!(self.route.way, Way::Command(_)) => {
+                    passed_over.push((id, queued, undone));
+                }
                 Undone::Outage(_) => return Ok(Some(Halt { wait: None, delivered_any })),
                 Undone::RateLimited(wait) => {
-                    store.set_note(NOT_BEFORE, &(Timestamp::now() + wait))?;
+                    store.set_note(&self.note("not-before"), &(Timestamp::now() + wait))?;
                     return Ok(Some(Halt { wait: Some(wait), delivered_any }));
                 }
             }
         }
-        Ok(None)
+        Ok((!passed_over.is_empty()).then_some(Halt { wait: None, delivered_any }))
+    }
+
+    /// Returns how often it has now failed.
+    fn note_failure(&self, id: i64, queued: &Queued, undone: &Undone, is_final: bool) -> Result<u32> {
+        let tries = queued.failure.as_ref().map_or(0, |failure| failure.tries) + 1;
+        let refused_by = is_final.then(|| self.route.fingerprint());
+        let failure = Some(Failure { cause: self.route.describe(undone), tries, refused_by });
+        self.store.update_alert(id, &Queued { failure, ..queued.clone() }).map(|()| tries)
     }
 
     /// Remembers which message a subject's heartbeats edit.

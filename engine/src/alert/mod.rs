@@ -4,10 +4,14 @@
 mod command;
 mod courier;
 mod discord;
+mod queue;
 mod route;
+mod secrets;
 mod slack;
 mod unqueued;
 mod wire;
+
+use std::path::Path;
 
 use foreman_config::Project;
 use jiff::Timestamp;
@@ -17,9 +21,11 @@ use crate::error::Result;
 use crate::store::Store;
 
 pub use courier::{Undelivered, deliver, send_test, undelivered};
-pub(crate) use courier::{deliver_once, nudge, summon};
+pub(crate) use courier::{deliver_once, nudge};
+pub(crate) use queue::Queued;
 use route::Route;
-pub(crate) use route::SECRET_VARIABLES;
+pub use secrets::reclaim;
+pub(crate) use secrets::{Masker, withhold};
 pub use unqueued::send_now;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -45,6 +51,7 @@ impl Alert {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Audience {
     target: Option<String>,
+    way: Option<String>,
     project: Option<String>,
 }
 
@@ -52,7 +59,16 @@ impl Audience {
     /// `None` if no way to alert is set up.
     pub fn of(project: &Project) -> Option<Self> {
         let route = Route::of(&project.config.notify).ok()??;
-        Some(Self { target: route.target, project: project.is_repository().then(|| project.name()) })
+        Some(Self {
+            way: Some(route.way_fingerprint()),
+            target: route.target,
+            project: project.is_repository().then(|| project.name()),
+        })
+    }
+
+    /// For news that whoever noticed it must be able to deliver.
+    pub fn by_any_way(self) -> Self {
+        Self { way: None, ..self }
     }
 
     fn worded(&self, mut alert: Alert) -> Alert {
@@ -60,36 +76,32 @@ impl Audience {
             let end = alert.text.find('\n').unwrap_or(alert.text.len());
             alert.text.insert_str(end, &format!(" · {project}"));
         }
-        alert.text = route::without_secrets(&crate::output::plain(&alert.text));
+        alert.text = secrets::without_secrets(&crate::output::plain(&alert.text));
         alert
     }
 
     pub fn queue(&self, store: &Store, alert: Alert) -> Result<()> {
-        let (alert, target) = (self.worded(alert), self.target.clone());
-        store.queue_alert(&Queued { alert, target, at: Timestamp::now(), failure: None })
+        let Self { target, way, .. } = self.clone();
+        store.queue_alert(&Queued {
+            alert: self.worded(alert),
+            target,
+            way,
+            at: Timestamp::now(),
+            failure: None,
+        })
     }
-}
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Queued {
-    pub alert: Alert,
-    target: Option<String>,
-    at: Timestamp,
-    failure: Option<Failure>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct Failure {
-    cause: String,
-    /// The route that refused it for good. It waits for another, or for a test that passes.
-    refused_by: Option<String>,
+    /// Starts the delivery of what has been queued.
+    pub fn summon(&self, root: &Path, state_dir: &Path) {
+        courier::summon(root, state_dir, self.way.as_deref());
+    }
 }
 
 /// Queues an alert, if a way to alert is set up, and has it delivered.
 pub(crate) fn raise(project: &Project, store: &Store, alert: Alert) -> Result<()> {
     let Some(audience) = Audience::of(project) else { return Ok(()) };
     audience.queue(store, alert)?;
-    summon(&project.root, &project.state_dir);
+    audience.summon(&project.root, &project.state_dir);
     Ok(())
 }
 

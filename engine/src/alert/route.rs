@@ -5,14 +5,14 @@ use std::path::Path;
 use foreman_config::{Channel, Notify};
 use serde_json::json;
 
+use super::secrets::without_secrets;
 use super::slack::Posted;
 use super::wire::Undone;
 use super::{command, discord, slack};
 use crate::words::truncated;
 
-const WEBHOOK: &str = "FOREMAN_ALERT_WEBHOOK";
-const BOT_TOKEN: &str = "SLACK_BOT_TOKEN";
-pub const SECRET_VARIABLES: [&str; 2] = [WEBHOOK, BOT_TOKEN];
+pub(super) const WEBHOOK: &str = "FOREMAN_ALERT_WEBHOOK";
+pub(super) const BOT_TOKEN: &str = "SLACK_BOT_TOKEN";
 
 /// It holds a secret, so it has no `Debug`.
 #[derive(Clone)]
@@ -29,7 +29,7 @@ pub(super) enum Way {
     Command(Vec<String>),
 }
 
-fn variable(name: &str) -> Option<String> {
+pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
@@ -51,9 +51,19 @@ impl Route {
             _ => (!notify.command.is_empty()).then_some(Channel::Command),
         };
         let Some(channel) = named.transpose()?.or(notify.channel).or(implied) else { return Ok(None) };
+        let words: Vec<_> = notify.command.iter().map(ToString::to_string).collect();
         let way = match (channel, token, webhook) {
-            (Channel::Command, ..) if notify.command.is_empty() => return Err("set notify.command".into()),
-            (Channel::Command, ..) => Way::Command(notify.command.iter().map(ToString::to_string).collect()),
+            (Channel::Command, ..) if words.is_empty() => return Err("set notify.command".into()),
+            // A channel with no secret of its own is the command's to reach.
+            (Channel::Command, ..) | (_, None, None) if !words.is_empty() => {
+                if puts_text_in_a_script(&words) {
+                    return Err(
+                        r#"notify.command has {message} in a shell script; use "$FOREMAN_ALERT_TEXT" there"#
+                            .into(),
+                    );
+                }
+                Way::Command(words)
+            }
             (Channel::Slack, Some(token), _) => Way::SlackBot {
                 token,
                 api: variable("FOREMAN_SLACK_API").unwrap_or("https://slack.com/api".into()),
@@ -66,7 +76,7 @@ impl Route {
             (Channel::Slack, ..) => {
                 return Err(format!("set {WEBHOOK}, or {BOT_TOKEN} and FOREMAN_ALERT_TARGET"));
             }
-            (Channel::Discord, ..) => return Err(format!("set {WEBHOOK}")),
+            _ => return Err(format!("set {WEBHOOK}")),
         };
         Ok(Some(Self { way, target }))
     }
@@ -79,7 +89,7 @@ impl Route {
         text: &str,
         earlier: Option<Posted>,
     ) -> Result<Option<Posted>, Undone> {
-        let target = target.or(self.target.as_deref()).unwrap_or_default();
+        let (target, text) = (target.or(self.target.as_deref()).unwrap_or_default(), &without_secrets(text));
         match &self.way {
             Way::SlackBot { token, api } => {
                 return slack::Bot { api, token }.send(target, text, earlier).await;
@@ -100,13 +110,17 @@ impl Route {
         truncated(&without_secrets(&format!("{} {what}", self.name())), 300)
     }
 
-    /// Tells one route from another, and gives away nothing of either.
-    pub fn fingerprint(&self) -> String {
+    /// Tells one way from another, and gives away nothing of either.
+    pub fn way_fingerprint(&self) -> String {
         let own = match &self.way {
             Way::SlackWebhook(secret) | Way::Discord(secret) | Way::SlackBot { token: secret, .. } => secret,
             Way::Command(words) => &words.concat(),
         };
-        crate::files::short_hash(format!("{} {own} {:?}", self.name(), self.target))
+        crate::files::short_hash(format!("{} {own}", self.name()))
+    }
+
+    pub fn fingerprint(&self) -> String {
+        format!("{} {}", self.way_fingerprint(), self.target.as_deref().unwrap_or_default())
     }
 
     pub fn name(&self) -> &'static str {
@@ -119,12 +133,10 @@ impl Route {
     }
 }
 
-/// A log or a server's complaint may quote one. Of a webhook, the path alone is enough to use it.
-pub(super) fn without_secrets(text: &str) -> String {
-    let names =
-        std::env::vars_os().map(|(name, _)| name).filter(|name| foreman_hooks::secrets::is_secret(name));
-    let values = names.filter_map(|name| variable(name.to_str()?));
-    let path = variable(WEBHOOK).and_then(|url| Some(url.splitn(4, '/').nth(3)?.to_owned()));
-    let secrets = values.chain(path).filter(|secret| secret.len() >= 8);
-    secrets.fold(text.to_owned(), |text, secret| text.replace(&secret, "[secret]"))
+/// As in `["sh", "-c", "echo {message}"]`, where a log's text would be run.
+fn puts_text_in_a_script(words: &[String]) -> bool {
+    let after_shell = words.iter().skip_while(|word| !word.ends_with("sh")).collect::<Vec<_>>();
+    after_shell
+        .windows(2)
+        .any(|pair| pair[0].starts_with('-') && pair[0].ends_with('c') && pair[1].contains("{message}"))
 }

@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::time::Duration;
 
-use foreman_config::Project;
 use tokio_util::sync::CancellationToken;
 
 use super::route::Route;
@@ -26,7 +25,7 @@ impl Audience {
 
 /// That other process's part. It reads and writes no record.
 pub async fn send_now(cwd: &Path, target: Option<&str>, text: &str) -> Result<()> {
-    let project = Project::find(cwd)?;
+    let project = crate::project_despite_faults(cwd).0;
     let Some(route) = Route::of(&project.config.notify).map_err(Error::Usage)? else { return Ok(()) };
     let sent = route.send(&project.root, target, text, None).await;
     sent.map(drop).map_err(|undone| Error::Failed(route.describe(&undone)))

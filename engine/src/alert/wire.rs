@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::http;
 
-const LONGEST_WAIT_SECONDS: f64 = 3600.0;
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
 pub(super) enum Undone {
     /// Worth another try.
@@ -42,7 +42,7 @@ pub(super) async fn post(url: String, token: Option<String>, body: Value) -> Res
             let seconds =
                 in_body.into_iter().chain(wait).reduce(f64::max).filter(|seconds| seconds.is_finite());
             Err(Undone::RateLimited(Duration::from_secs_f64(
-                seconds.unwrap_or(1.0).clamp(0.1, LONGEST_WAIT_SECONDS),
+                seconds.unwrap_or(1.0).clamp(0.1, LONGEST_WAIT.as_secs_f64()),
             )))
         }
         404 | 410 => Err(Undone::Gone(complaint())),

@@ -139,6 +139,17 @@ impl Git {
         Ok(found.lines().next().filter(|path| !path.is_empty()).map(PathBuf::from))
     }
 
+    /// Moving a branch under another checkout would make that one show every change as undone.
+    pub async fn require_free(&self, branch: &str, own_checkout: &Path) -> Result<()> {
+        match self.checkout_of(branch).await?.filter(|other| other != own_checkout && other.exists()) {
+            Some(other) => Err(Error::Usage(format!(
+                "the branch {branch} is checked out in {}; switch away from it there",
+                other.display()
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// For fetching and for adding a worktree. Git fails one of two that do either at once.
     pub async fn take_turn(&self) -> Result<Lock> {
         Lock::take_any(&[self.common_dir()], &CancellationToken::new(), || ()).await

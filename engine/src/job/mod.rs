@@ -60,11 +60,9 @@ pub async fn start(workshop: &Workshop, order: Order<'_>) -> Result<View> {
             )));
         }
     };
-    let typed = order.command.join(" ");
     // Not the arguments, which may hold a password, and would go into every alert.
-    let program =
-        typed.split_whitespace().find(|word| !word.contains('=')).and_then(|path| path.rsplit('/').next());
-    let label = order.label.filter(|label| !label.trim().is_empty()).or(program).unwrap_or("job");
+    let program = program_in(order.command);
+    let label = order.label.filter(|label| !label.trim().is_empty()).or(program.as_deref()).unwrap_or("job");
     let words =
         label.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..=20).contains(&word.len()));
     let unique = uuid::Uuid::new_v4().simple().to_string();
@@ -83,10 +81,25 @@ pub async fn start(workshop: &Workshop, order: Order<'_>) -> Result<View> {
     Ok(workshop.view(&workshop.ledger().hand_over(&id, Ok(supervisor)).await?))
 }
 
+fn program_in(command: &[String]) -> Option<String> {
+    let words = if let [line] = command { shlex::split(line)? } else { command.into() };
+    // A substitution in an assignment hides where that ends.
+    let mut plain = words.iter().take_while(|word| !word.contains(['(', '`']));
+    plain.find(|word| !word.contains('='))?.rsplit('/').next().map(String::from)
+}
+
+pub fn is_inside_one() -> bool {
+    env_path(STATE_VARIABLE).is_some()
+}
+
 /// Notes the progress of the job that this process runs in. Outside one, the first word names the job.
 pub fn report_progress(cwd: &Path, words: &[String]) -> Result<View> {
     let (state_dir, name, text) = match (env_path(STATE_VARIABLE), std::env::var(ID_VARIABLE), words) {
-        (Some(state_dir), Ok(own), [first, text @ ..]) if *first == own => (state_dir, own, text),
+        (Some(state_dir), Ok(_), [id, text @ ..])
+            if !id.contains('/') && state_dir.join(format!("jobs/{id}.json")).exists() =>
+        {
+            (state_dir, id.clone(), text)
+        }
         (Some(state_dir), Ok(own), text) => (state_dir, own, text),
         (_, _, [name, text @ ..]) if !text.is_empty() => {
             (crate::project_for_reading(cwd)?.state_dir, name.clone(), text)

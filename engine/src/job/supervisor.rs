@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::{ID_VARIABLE, Job, STATE_VARIABLE, digest_of};
-use crate::alert::SECRET_VARIABLES;
+use crate::alert::{self, Masker};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::output::CappedLog;
@@ -16,15 +16,15 @@ use crate::process::{Command, End, Flow, Kind, Launch};
 use crate::store::Store;
 use crate::time::since;
 use crate::words::duration;
-use crate::work::{Detail, Ledger, Status, Work};
+use crate::work::{Detail, Keeper, Ledger, Status, Work};
 
 pub async fn supervise(state_dir: &Path, id: &str, cancel: &CancellationToken) -> Result<()> {
-    let ledger = Ledger { state_dir, store: &Store::open(state_dir)? };
-    let work = &ledger.take_over(id)?;
+    let work = &Ledger { state_dir, store: &Store::open(state_dir)? }.take_over(id)?;
+    let keeper = &Keeper::new(state_dir, work.clone());
     let Detail::Job(job) = &work.detail else { return Err(Error::Usage(format!("{id} is not a job"))) };
     let end = tokio::select! {
-        end = run(ledger, work, job, cancel) => end,
-        never = keep_time(ledger, work, job.heartbeat.duration()) => never,
+        end = run(keeper, state_dir, work, job, cancel) => end,
+        never = keep_time(keeper, state_dir, job.heartbeat.duration()) => never,
     };
     let _ = files::remove(&work.children(state_dir));
     let result = match &end {
@@ -43,14 +43,17 @@ pub async fn supervise(state_dir: &Path, id: &str, cancel: &CancellationToken) -
         }
         work.end(result.clone(), &digest)
     };
-    let Err(cause) = ledger.change(id, |work| Ok(Some(finish(work)))) else { return Ok(()) };
-    let mut work = ledger.get(id).unwrap_or_else(|_| work.clone());
-    let alert = finish(&mut work);
-    ledger.insist(&work, alert, &cause, cancel).await
+    keeper.conclude(finish, cancel).await
 }
 
-async fn run(ledger: Ledger<'_>, work: &Work, job: &Job, cancel: &CancellationToken) -> Result<End> {
-    let (state_dir, path) = (ledger.state_dir, work.log(ledger.state_dir));
+async fn run(
+    keeper: &Keeper<'_>,
+    state_dir: &Path,
+    work: &Work,
+    job: &Job,
+    cancel: &CancellationToken,
+) -> Result<End> {
+    let (path, mut masker) = (work.log(state_dir), Masker::default());
     files::private_dir(&work.children(state_dir))?;
     files::write(&path, "")?;
     let mut log = CappedLog::create(&path).while_trying("create", &path)?;
@@ -61,9 +64,7 @@ async fn run(ledger: Ledger<'_>, work: &Work, job: &Job, cancel: &CancellationTo
         .current_dir(&job.cwd)
         .env(ID_VARIABLE, &work.id)
         .env(STATE_VARIABLE, state_dir);
-    for name in SECRET_VARIABLES {
-        command.env_remove(name);
-    }
+    alert::withhold(&mut command);
     // So that the script finds `foreman` even where only Claude Code's plugin knew its place.
     let folders = std::env::var_os("PATH").map(|path| std::env::split_paths(&path).collect::<Vec<_>>());
     let own = crate::programs::beside_own("foreman")?.parent().map(Into::into);
@@ -75,43 +76,42 @@ async fn run(ledger: Ledger<'_>, work: &Work, job: &Job, cancel: &CancellationTo
 
     // Neither a store nor a log that fails is a reason to break off a deploy.
     let on_start = |pid| {
-        let _ = ledger.change(&work.id, |work| {
+        let _ = keeper.change(|work| {
             work.status = Status::Running;
             if let Detail::Job(job) = &mut work.detail {
                 job.pid = Some(pid);
             }
-            Ok(None)
+            None
         });
     };
     let on_output = |_, bytes: &[u8]| {
-        let _ = log.write(bytes);
+        let _ = log.write(&masker.feed(bytes));
         Flow::Continue
     };
     let scope = &work.scope(state_dir);
     let launch =
         Launch { command, kind: Kind::Script, stdin: &[], limit: job.limit.duration(), scope, cancel };
     let end = launch.run_and_tell(on_start, on_output).await.while_trying("run", job.command[0].as_ref());
-    let _ = log.finish();
+    let _ = log.write(&masker.finish()).and_then(|()| log.finish());
     end
 }
 
 /// Wakes only for a heartbeat, or when a silence could have become too long.
-async fn keep_time<T>(ledger: Ledger<'_>, work: &Work, heartbeat: Duration) -> T {
-    let stale_after = work.stale_after.duration();
+async fn keep_time<T>(keeper: &Keeper<'_>, state_dir: &Path, heartbeat: Duration) -> T {
+    let stale_after = keeper.latest().stale_after.duration();
     let (mut next_beat, mut next_look) = (Instant::now() + heartbeat, Instant::now() + stale_after);
     loop {
         sleep_until(next_beat.min(next_look)).await;
         let now = Instant::now();
         if next_beat <= now {
             next_beat = now + heartbeat;
-            let _ = ledger.change(&work.id, |work| {
-                work.updated = work.last_activity(ledger.state_dir).min(Timestamp::now());
-                Ok(Some(work.heartbeat()))
+            let _ = keeper.change(|work| {
+                work.updated = work.last_activity(state_dir).min(Timestamp::now());
+                Some(work.heartbeat())
             });
         }
-        let work = ledger.get(&work.id).unwrap_or_else(|_| work.clone());
-        let _ = ledger.raise_silence(&work);
-        let quiet_for = since(work.last_activity(ledger.state_dir));
+        let _ = keeper.change(|work| work.report_silence(state_dir));
+        let quiet_for = since(keeper.latest().last_activity(state_dir));
         next_look =
             now + stale_after.checked_sub(quiet_for).unwrap_or(stale_after) + Duration::from_millis(10);
     }

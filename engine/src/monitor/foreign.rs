@@ -40,6 +40,8 @@ struct Entry {
 struct Known {
     /// What was last said of it, other than progress.
     told: String,
+    /// Whether that was more than printed.
+    could_alert: bool,
     progress: Option<(String, Timestamp)>,
     /// The process that had the file's pid when it was first seen.
     process: Option<(i64, Identity)>,
@@ -63,6 +65,7 @@ pub(super) fn look_in(folder: &Path, project: &Project, store: &Store, pass: &mu
     let key = format!("watched {}", folder.display());
     let before: BTreeMap<String, Known> = store.note(&key)?.unwrap_or_default();
     let (mut after, mut alerts, mut old) = (BTreeMap::new(), Vec::new(), Vec::new());
+    let can_alert = Audience::of(project).is_some();
     for file in files.flatten() {
         let (name, path) = (file.file_name().to_string_lossy().into_owned(), file.path());
         if !name.to_lowercase().ends_with(".json") || name.starts_with('.') || !path.is_file() {
@@ -70,22 +73,32 @@ pub(super) fn look_in(folder: &Path, project: &Project, store: &Store, pass: &mu
         }
         pass.watched += 1;
         let mut known = before.get(&name).cloned().unwrap_or_default();
+        if can_alert && !known.could_alert {
+            known.told.clear();
+        }
+        let told_before = known.told.clone();
         match read_text(&path).map_err(|error| error.to_string()).and_then(|text| Entry::parse(&text, &path))
         {
             Ok(entry) => {
                 let is_finished = matches!(entry.standing, Standing::Done | Standing::Failed(_));
-                if is_finished && since(entry.updated) >= project.config.monitor.keep_minutes.duration() {
+                let is_old =
+                    is_finished && since(entry.updated) >= project.config.monitor.keep_minutes.duration();
+                // A failure is news however late it is seen.
+                if !is_old || entry.standing != Standing::Done {
+                    alerts.extend(entry.news(&name, &mut known, &project.config));
+                }
+                if is_old {
                     old.push(path);
                     continue;
                 }
-                alerts.extend(entry.news(&name, &mut known, &project.config));
             }
             Err(problem) => pass.problems.push(problem),
         }
+        known.could_alert = can_alert || (known.could_alert && known.told == told_before);
         after.insert(name, known);
     }
     pass.noticed.extend(alerts.iter().map(|alert| alert.text.clone()));
-    if after != before {
+    if after != before || !alerts.is_empty() {
         let audience = Audience::of(project);
         store.atomically(|| {
             store.set_note(&key, &after)?;

@@ -77,7 +77,9 @@ pub async fn pass(workshop: &Workshop, folders: &[PathBuf], everywhere: bool) ->
             |known: &Known| Store::exists(&known.state_dir) && known.state_dir != project.state_dir;
         let Some(Known { root, state_dir }) = known.filter(is_other) else { continue };
         let other = async {
-            let project = Project::load(if root.exists() { &root } else { &state_dir }, Some(&state_dir))?;
+            let (project, fault) =
+                crate::despite_faults(if root.exists() { &root } else { &state_dir }, Some(&state_dir));
+            pass.problems.extend(fault.map(|fault| format!("{}: {fault}", root.display())));
             pass.over(&project, &Store::open(&state_dir)?, &[], cancel).await
         };
         if let Err(error) = other.await {

@@ -34,6 +34,8 @@ impl CappedLog {
             self.end.reserve_exact(END - self.end.len());
             self.end.extend(&later[excess - oldest..]);
             self.left_out += excess as u64;
+            // The file's time is what tells others that there is output.
+            self.file.set_modified(std::time::SystemTime::now())?;
         }
         Ok(())
     }
@@ -61,6 +63,15 @@ mod tests {
         }
         log.finish().unwrap();
         std::fs::read(file.path()).unwrap()
+    }
+
+    #[test]
+    fn output_past_the_cap_is_still_a_sign_of_life() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut log = CappedLog { room: 0, ..CappedLog::create(file.path()).unwrap() };
+        log.file.set_modified(std::time::UNIX_EPOCH).unwrap();
+        log.write(b"more").unwrap();
+        assert!(log.file.metadata().unwrap().modified().unwrap() > std::time::UNIX_EPOCH);
     }
 
     #[test]

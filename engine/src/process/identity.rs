@@ -40,6 +40,15 @@ impl Identity {
         Self::of(self.pid) == Some(*self)
     }
 
+    /// From the environment that it started with.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let environment = table::environment(self.pid).filter(|_| self.is_alive())?;
+        let value = environment
+            .split(|byte| *byte == 0)
+            .find_map(|pair| pair.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
+        String::from_utf8(value.into()).ok()
+    }
+
     pub fn ask_to_end(&self) {
         self.signal(Signal::TERM);
     }

@@ -17,7 +17,7 @@ pub fn with_mark(mark: &str, first: Option<Pid>) -> Vec<Pid> {
     found
 }
 
-pub use system::start_time;
+pub use system::{environment, start_time};
 
 /// This runs after every check, so on Linux it reads just the one file that it needs.
 #[cfg(target_os = "linux")]
@@ -55,6 +55,11 @@ mod system {
         first.and_then(few_since).unwrap_or_else(all).into_iter().filter_map(inspect).collect()
     }
 
+    /// With a zero byte between the variables.
+    pub fn environment(pid: Pid) -> Option<Vec<u8>> {
+        fs::read(format!("/proc/{}/environ", pid.as_raw_pid())).ok()
+    }
+
     /// Tells a process from a later one with the same id. The kernel counts from its boot, so that is mixed in.
     pub fn start_time(pid: Pid) -> Option<u64> {
         static BOOT: LazyLock<u64> = LazyLock::new(|| {
@@ -86,6 +91,18 @@ mod system {
         let marked =
             system.processes().values().filter(|p| p.environ().iter().any(|v| wanted(v.as_encoded_bytes())));
         marked.filter_map(|process| Pid::from_raw(process.pid().as_u32().cast_signed())).collect()
+    }
+
+    /// With a zero byte between the variables.
+    pub fn environment(pid: Pid) -> Option<Vec<u8>> {
+        let pid = sysinfo::Pid::from_u32(pid.as_raw_pid().cast_unsigned());
+        Some(
+            read(ProcessesToUpdate::Some(&[pid]))?
+                .process(pid)?
+                .environ()
+                .join("\0".as_ref() as &std::ffi::OsStr)
+                .into_encoded_bytes(),
+        )
     }
 
     /// Tells a process from a later one with the same id.

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::agent::Claude;
 use crate::alert::Audience;
 use crate::error::{Error, Result};
+use crate::git::Git;
 use crate::pipeline::Event;
 use crate::process::Identity;
 use crate::programs::{self, Programs};
@@ -40,6 +41,8 @@ pub(crate) struct Task {
     pub percent: u8,
     pub question: Option<String>,
     pub summary: Option<String>,
+    /// Where its work is, once it has stopped.
+    pub whereabouts: Option<String>,
     pub cost_usd: f64,
 }
 
@@ -99,11 +102,12 @@ pub async fn start(workshop: &Workshop, order: Order<'_>) -> Result<View> {
         branch,
         session: None,
         session_cost_usd: 0.0,
-        attempts: 0,
+        attempts: 1,
         answers: Vec::new(),
         percent: 0,
         question: None,
         summary: None,
+        whereabouts: None,
         cost_usd: 0.0,
     };
     let opening = crate::words::truncated(order.text, 40);
@@ -125,11 +129,17 @@ async fn hand_over(workshop: &Workshop, work: &Work) -> Result<View> {
 pub async fn answer(workshop: &Workshop, name: &str, answer: &str) -> Result<View> {
     require_text(answer, "the answer")?;
     Claude::program()?;
-    let id = workshop.ledger().find(Kind::Task, name)?.id;
+    let mut found = workshop.ledger().find(Kind::Task, name)?;
+    require_blocked(&found)?;
+    if let Task { branch: Some(branch), folder, .. } = found.task()? {
+        Git::new(&workshop.project.root).require_free(&branch.name, folder).await?;
+    }
+    let id = found.id;
     let (work, _) = workshop.ledger().change(&id, |work| {
         require_blocked(work)?;
         let task = work.task()?;
         let question = task.question.take().unwrap_or_default();
+        task.attempts += 1;
         task.answers.push(Answer { question, answer: answer.trim().into() });
         (work.status, work.supervisor, work.updated) =
             (Status::Starting, Identity::own(), jiff::Timestamp::now());

@@ -9,11 +9,14 @@ use foreman_config::Project;
 use foreman_config::paths::UserDirs;
 
 use super::{Branch, Task};
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::files::{self, Lock};
-use crate::git::Git;
+use crate::git::{self, Git};
+use crate::words::truncated;
 use crate::work::Work;
 use crate::worktree::{Slot, Worktree};
+
+const DISPOSABLE: [&str; 3] = ["node_modules", ".venv", "__pycache__"];
 
 /// The folder, and in a repository the branch, which starts at the user's HEAD.
 pub(super) async fn choose(
@@ -65,7 +68,12 @@ impl<'a> Place<'a> {
             return files::private_dir(worktree.dir()).map(|()| String::new());
         };
         let tip = worktree.main.commit_of(&format!("refs/heads/{name}")).await?.unwrap_or(base.clone());
-        worktree.check_out(Some(name), &tip).await.map(|()| tip)
+        if worktree.exists() {
+            worktree.reset(name, &tip).await?;
+        } else {
+            worktree.check_out(Some(name), &tip).await?;
+        }
+        Ok(tip)
     }
 
     /// Commits what is there to the branch, and says where the work is.
@@ -79,13 +87,35 @@ impl<'a> Place<'a> {
         Ok(format!("Its work is on the branch {}.", branch.name))
     }
 
-    /// Only once the work is saved.
-    pub fn clear(self) -> Result<()> {
-        if self.branch.is_some() {
-            self.worktree.discard()?;
+    /// Only once the work is saved. Returns `whereabouts` as they then are.
+    pub async fn clear(self, mut whereabouts: String) -> Result<String> {
+        let worktree = &self.worktree;
+        if let Some(Branch { name, base }) = self.branch {
+            let if_unmoved = ["update-ref", "-d", &format!("refs/heads/{name}"), base];
+            if worktree.main.checkout_of(name).await?.is_none()
+                && worktree.main.ask(&if_unmoved).await?.is_some()
+            {
+                whereabouts = "It committed nothing.".into();
+            }
+            whereabouts.extend(self.keep_ignored().await?);
+            worktree.discard()?;
         }
-        self.worktree.slot.let_go()?;
-        files::remove(&self.worktree.slot.notes)
+        worktree.slot.let_go()?;
+        files::remove(&worktree.slot.notes).map(|()| whereabouts)
+    }
+
+    /// A report or a build that the task was for may be something that git ignores.
+    async fn keep_ignored(&self) -> Result<Option<String>> {
+        let (dir, kept) = (self.worktree.dir(), self.worktree.dir().with_extension("ignored"));
+        let mut ignored = if self.worktree.exists() { self.worktree.leftovers().await? } else { Vec::new() };
+        ignored.retain(|path| !DISPOSABLE.iter().any(|name| path.ends_with(name)));
+        for path in ignored.iter().map(|path| path.components().as_path()) {
+            files::private_dir(kept.join(path).parent().unwrap_or(&kept))?;
+            std::fs::rename(dir.join(path), kept.join(path)).while_trying("move", path)?;
+        }
+        let names = truncated(&git::names(&ignored).join(", "), 200);
+        Ok((!ignored.is_empty())
+            .then(|| format!(" What git ignores ({names}) is kept in {}.", kept.display())))
     }
 }
 
@@ -93,5 +123,5 @@ impl<'a> Place<'a> {
 pub(crate) async fn salvage(project: &Project, work: &Work, task: &Task) -> Result<String> {
     let Some(place) = Place::take(project, work, task)? else { return Ok(String::new()) };
     let whereabouts = place.save(&format!("Unfinished work on: {}", work.label)).await?;
-    place.clear().map(|()| whereabouts)
+    place.clear(whereabouts).await
 }

@@ -17,7 +17,7 @@ use crate::limits::Pauses;
 use crate::pipeline::Event;
 use crate::time::since;
 use crate::words::duration;
-use crate::work::{Ledger, Status, Work, Workshop};
+use crate::work::{Keeper, Ledger, Status, Work, Workshop};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 
@@ -50,7 +50,7 @@ pub async fn supervise(workshop: &Workshop, id: &str) -> Result<()> {
     let whereabouts = match place.save(crate::output::plain(&message).trim()).await {
         Ok(whereabouts) if question.is_some() => whereabouts,
         Ok(whereabouts) => {
-            place.clear().map_or_else(|error| format!("{whereabouts} {error}"), |()| whereabouts.clone())
+            place.clear(whereabouts.clone()).await.unwrap_or_else(|error| format!("{whereabouts} {error}"))
         }
         Err(cause) => {
             error.get_or_insert(format!("its work could not be committed: {cause}"));
@@ -59,7 +59,7 @@ pub async fn supervise(workshop: &Workshop, id: &str) -> Result<()> {
     };
     let ended = ledger.change(id, |work| {
         let more = format!("{}\n{whereabouts}", summary.as_deref().unwrap_or_default());
-        work.task()?.summary = summary;
+        (work.task()?.summary, work.task()?.whereabouts) = (summary, Some(whereabouts.clone()));
         if let Some(question) = question {
             workshop
                 .store
@@ -75,9 +75,8 @@ pub async fn supervise(workshop: &Workshop, id: &str) -> Result<()> {
         Ok(Some(work.end(error.map_or(Ok(""), Err), more.trim())))
     });
     let Err(cause) = ended else { return Ok(()) };
-    let mut work = ledger.get(id).unwrap_or(work);
-    let alert = work.end(Err("its result could not be recorded".into()), &whereabouts);
-    ledger.insist(&work, alert, &cause, &workshop.cancel).await
+    let lost = |work: &mut Work| work.end(Err(cause.to_string()), &whereabouts);
+    Keeper::new(&project.state_dir, work).conclude(lost, &workshop.cancel).await
 }
 
 async fn run(workshop: &Workshop, id: &str, place: &Place<'_>) -> Result<Report> {
@@ -106,12 +105,12 @@ async fn run(workshop: &Workshop, id: &str, place: &Place<'_>) -> Result<Report>
     let crew = Crew::for_worker(Claude::find(user, &project.root)?, user, &stage.config)?;
     let (brief, schema) = (&brief::write(project, id, &task)?, &schema::<Report>());
     let (pauses, mut has_stalled) = (Pauses { project, store }, false);
-    loop {
+    for attempt in task.attempts.. {
         let time_left = || deadline.saturating_duration_since(Instant::now());
         tokio::time::timeout(time_left(), pauses.sit_out(cancel)).await.map_err(|_| out_of_time())??;
         stage.config.session.minutes = Minutes((time_left().as_secs_f64() / 60.0).max(f64::MIN_POSITIVE));
         let (mut work, _) = ledger.change(id, |work| {
-            work.task()?.attempts += 1;
+            work.task()?.attempts = attempt;
             Ok(None)
         })?;
         let (log, task) = (&work.log(&project.state_dir), work.task()?);
@@ -151,6 +150,7 @@ async fn run(workshop: &Workshop, id: &str, place: &Place<'_>) -> Result<Report>
         };
         return Err(Error::Failed(why));
     }
+    Err(out_of_time())
 }
 
 /// A failure is left for the worker to meet: mending the install may be its very task.

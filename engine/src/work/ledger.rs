@@ -7,15 +7,12 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::{Kind, Status, Work};
-use crate::alert::{self, Alert};
+use crate::alert::Alert;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::process::{Command, Identity, spawn_detached};
 use crate::store::{Among, Store};
 use crate::time::pause;
-
-/// A disk that fills up at night is cleared in the morning.
-const TIME_TO_MEND: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Ledger<'a> {
@@ -74,35 +71,10 @@ impl Ledger<'_> {
             }
             Ok((work, told))
         })?;
-        if told.is_some() && work.audience.is_some() {
-            alert::summon(&work.root, self.state_dir);
+        if let (Some(_), Some(audience)) = (&told, &work.audience) {
+            audience.summon(&work.root, self.state_dir);
         }
         Ok((work, told))
-    }
-
-    /// For an end that could not be recorded. It is told at once, and recorded when that becomes possible.
-    pub async fn insist(
-        self,
-        ended: &Work,
-        mut alert: Alert,
-        cause: &Error,
-        cancel: &CancellationToken,
-    ) -> Result<()> {
-        if let Some(audience) = &ended.audience {
-            alert.text += &format!("\nThis could not be recorded: {cause}");
-            audience.send_unqueued(&ended.root, self.state_dir, alert).await;
-        }
-        let started = Instant::now();
-        // A project that has been deleted is not to come back as an empty folder.
-        while ended.root.exists() {
-            match Store::open(self.state_dir).and_then(|store| Ledger { store: &store, ..self }.save(ended)) {
-                Err(_) if started.elapsed() < TIME_TO_MEND => {
-                    pause((started.elapsed() / 8).max(Duration::from_millis(250)), cancel).await?
-                }
-                other => return other,
-            }
-        }
-        Ok(())
     }
 
     /// For a supervisor that has just started.

@@ -4,6 +4,7 @@
 //! follow from changes to that record.
 
 mod flow;
+mod keeper;
 mod ledger;
 mod sweep;
 mod view;
@@ -24,6 +25,7 @@ use crate::time::since;
 use crate::words::{duration, truncated};
 
 pub use flow::{Flow, FlowStatus};
+pub(crate) use keeper::Keeper;
 pub(crate) use ledger::Ledger;
 pub(crate) use sweep::{Swept, sweep};
 pub use view::View;

@@ -71,7 +71,7 @@ pub(super) async fn settle_crash(project: &Project, ledger: Ledger<'_>, id: &str
         }
         let why = "its supervisor died, or the machine restarted";
         (work.status, work.error, work.updated) = (Status::Crashed, Some(why.into()), Timestamp::now());
-        work.audience = work.audience.take().or_else(|| Audience::of(project));
+        work.audience = work.audience.take().or_else(|| Audience::of(project)).map(Audience::by_any_way);
         Ok(Some(work.alert("⚠️", &format!("crashed: {why}\n{more}"))))
     });
     Ok(changed?.1)

@@ -49,6 +49,7 @@ enum Particulars {
         summary: Option<String>,
         branch: Option<String>,
         folder: Option<PathBuf>,
+        whereabouts: Option<String>,
         cost_usd: f64,
     },
 }
@@ -74,6 +75,7 @@ impl Work {
                 summary: task.summary.clone(),
                 branch: task.branch.as_ref().map(|branch| branch.name.clone()),
                 folder: task.branch.is_none().then(|| task.folder.clone()),
+                whereabouts: task.whereabouts.clone(),
                 cost_usd: (task.cost_usd * 1e6).round() / 1e6,
             }),
             Detail::Stories => None,
@@ -100,6 +102,10 @@ impl Work {
 }
 
 impl View {
+    pub fn has_never_run(&self) -> bool {
+        matches!(self.particulars, Some(Particulars::Job { pid: None, .. })) && !self.status.is_live()
+    }
+
     /// For a list.
     pub fn line(&self) -> String {
         let question = match &self.particulars {
@@ -121,10 +127,11 @@ impl Display for View {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         f.write_str(&self.line())?;
         match &self.particulars {
-            Some(Particulars::Task { question, summary, branch, folder, .. }) => {
+            Some(Particulars::Task { question, summary, branch, folder, whereabouts, .. }) => {
                 let place = branch.as_ref().map(|branch| format!("Its work is on the branch {branch}."));
                 let place =
                     place.or(folder.as_ref().map(|folder| format!("It works in {}.", folder.display())));
+                let place = whereabouts.clone().or(place);
                 let question = question.as_ref().map(|question| format!("It asks: {question}"));
                 summary.iter().chain(&question).chain(&place).try_for_each(|line| write!(f, "\n{line}"))?;
             }

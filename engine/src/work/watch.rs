@@ -7,7 +7,7 @@ use foreman_config::{Project, Stage};
 use tokio_util::sync::CancellationToken;
 
 use super::sweep::settle_crash;
-use super::{Detail, Flow, FlowStatus, Kind, Ledger, Status, View, Work, sweep};
+use super::{Detail, Flow, Kind, Ledger, Status, View, Work, sweep};
 use crate::error::{Error, Result};
 use crate::store::{Among, Store};
 use crate::time::pause;
@@ -51,6 +51,16 @@ impl Workshop {
     pub fn open(cwd: &Path, cancel: &CancellationToken) -> Result<Self> {
         let (project, store) = crate::open_records(cwd)?;
         Ok(Self { project, store, cancel: cancel.clone(), is_read_only: Stage::from_env()?.is_some() })
+    }
+
+    /// For work that has begun. A mistake in the config is returned beside it, and stops nothing.
+    pub fn open_despite_faults(cwd: &Path, cancel: &CancellationToken) -> Result<(Self, Option<Error>)> {
+        if Stage::from_env()?.is_some() {
+            return Ok((Self::open(cwd, cancel)?, None));
+        }
+        let (project, fault) = crate::project_despite_faults(cwd);
+        let store = Store::open(&project.state_dir)?;
+        Ok((Self { project, store, cancel: cancel.clone(), is_read_only: false }, fault))
     }
 
     pub(crate) fn in_repository(cwd: &Path, cancel: &CancellationToken) -> Result<Self> {
@@ -137,16 +147,20 @@ impl Workshop {
     }
 
     /// Returns once nothing in the flow runs any more, or one of its tasks has a question.
-    pub async fn wait_for_flow(&self, name: &str, patience: Option<Duration>) -> Result<Flow> {
-        let started = Instant::now();
+    pub async fn wait_for_flow(&self, name: &str, until: Until) -> Result<Flow> {
+        let progress = |flow: &Flow| {
+            flow.members().map(|member| (member.status, member.doing.clone())).collect::<Vec<_>>()
+        };
+        let (started, first) = (Instant::now(), progress(&self.flow(name)?));
         loop {
             for member in self.flow(name)?.members().filter(|member| member.status.is_live()) {
                 self.fresh(&member.id).await?;
             }
             let flow = self.flow(name)?;
-            let has_news =
-                flow.status == FlowStatus::Blocked || !flow.members().any(|member| member.status.is_live());
-            if has_news || !self.wait_a_little(started, patience).await? {
+            let has_news = flow.members().any(|member| member.status == Status::Blocked)
+                || (until.progress && progress(&flow) != first)
+                || !flow.members().any(|member| member.status.is_live());
+            if has_news || !self.wait_a_little(started, until.patience).await? {
                 return Ok(flow);
             }
         }

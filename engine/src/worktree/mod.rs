@@ -70,14 +70,8 @@ impl Worktree {
             None => self.visit(commit).await,
         };
         files::remove(&self.slot.notes.join("covered"))?;
-        if let Some(branch) = branch
-            && let Some(other) =
-                self.main.checkout_of(branch).await?.filter(|other| other != self.dir() && other.exists())
-        {
-            let other = other.display();
-            return Err(Error::Usage(format!(
-                "the story's branch {branch} is checked out in {other}; switch away from it there"
-            )));
+        if let Some(branch) = branch {
+            self.main.require_free(branch, self.dir()).await?;
         }
         if self.exists() {
             self.clear_stale_locks()?;

@@ -42,11 +42,26 @@ impl Worktree {
     /// Removes every untracked file, ignored or not, but for the install, the `envFile` and build
     /// caches. What then runs here depends on the commit alone. Returns what it removed.
     pub async fn clean(&self) -> Result<Vec<PathBuf>> {
-        self.clean_except(&[self.config.env_files(), self.installed_roots()].concat()).await
+        self.clean_except(&self.provided_roots()).await
     }
 
     pub(super) async fn clean_except(&self, kept: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let (mut pending, mut removed) = (self.untracked_roots().await?, Vec::new());
+        let removed = self.untracked_except(kept).await?;
+        removed.iter().try_for_each(|path| files::remove(&self.dir().join(path.components().as_path())))?;
+        Ok(removed)
+    }
+
+    /// What `clean` would remove.
+    pub async fn leftovers(&self) -> Result<Vec<PathBuf>> {
+        self.untracked_except(&self.provided_roots()).await
+    }
+
+    fn provided_roots(&self) -> Vec<PathBuf> {
+        [self.config.env_files(), self.installed_roots()].concat()
+    }
+
+    async fn untracked_except(&self, kept: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let (mut pending, mut found) = (self.untracked_roots().await?, Vec::new());
         while let Some(path) = pending.pop() {
             if self.is_build_cache(&path) || kept.iter().any(|kept| path.starts_with(kept)) {
                 continue;
@@ -55,12 +70,11 @@ impl Worktree {
                 let entries = fs::read_dir(self.dir().join(&path)).into_iter().flatten().flatten();
                 pending.extend(entries.map(|entry| path.join(entry.file_name())));
             } else {
-                files::remove(&self.dir().join(path.components().as_path()))?;
-                removed.push(path);
+                found.push(path);
             }
         }
-        removed.sort();
-        Ok(removed)
+        found.sort();
+        Ok(found)
     }
 
     /// The untracked folders that `install` did not make, build caches among them.
