@@ -47,7 +47,7 @@ impl Printer {
         match error {
             Error::Usage(_) => Exit::Usage,
             Error::Busy(_) => Exit::StillRunning,
-            Error::Failed(_) | Error::Stopped(_) => Exit::Failed,
+            Error::Failed(_) | Error::Outage(_) | Error::Stopped(_) => Exit::Failed,
         }
     }
 }

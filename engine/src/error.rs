@@ -18,12 +18,19 @@ pub enum Error {
     Busy(String),
     #[error("{0}")]
     Failed(String),
+    /// The remote or GitHub gave no answer, and may later.
+    #[error("{0}")]
+    Outage(String),
     /// The work was cut short, and can go on later from where it was.
     #[error("{0}")]
     Stopped(String),
 }
 
 impl Error {
+    pub(crate) fn into_outage(self) -> Self {
+        if let Self::Failed(why) = self { Self::Outage(why) } else { self }
+    }
+
     pub(crate) fn cancelled() -> Self {
         Self::Stopped("stopped on request".into())
     }

@@ -84,7 +84,11 @@ pub async fn status(workshop: &Workshop) -> Result<FullStatus> {
     let Workshop { project, store, .. } = workshop;
     let mut problems =
         if workshop.is_read_only { Vec::new() } else { ship::notice_merges(project, store).await? };
-    let (mut overview, backlog) = (overview(workshop).await?, Backlog::read(project, store).await?);
+    let backlog = Backlog::read(project, store).await?;
+    if !workshop.is_read_only {
+        decision::withdraw_moot(workshop, &backlog)?;
+    }
+    let mut overview = overview(workshop).await?;
     problems.extend(backlog.problems().into_iter().chain(alert::setup_problem(project)));
     let (closed, mut open): (Vec<_>, Vec<_>) =
         backlog.list().into_iter().partition(|story| matches!(story.status, Status::Done | Status::Retired));

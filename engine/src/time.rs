@@ -28,6 +28,10 @@ pub fn on_the_clock(moment: Timestamp) -> String {
     moment.to_zoned_datetime(TimeZone::system()).strftime("%a %H:%M:%S").to_string()
 }
 
+pub fn with_date(moment: Timestamp) -> String {
+    moment.to_zoned_datetime(TimeZone::system()).strftime("%F %H:%M").to_string()
+}
+
 pub fn now_on_the_clock() -> String {
     on_the_clock(Timestamp::now())
 }

@@ -65,6 +65,9 @@ impl Server {
             match call.action {
                 Action::List => self.reply(status::status(workshop).await),
                 Action::Plan => self.reply(run::dry_run(&self.project_dir, call.count, &context.ct).await),
+                Action::Run if call.story.is_some() => {
+                    Err("`run` builds the whole backlog; for one story use `start`".into())
+                }
                 Action::Run => {
                     let until = call
                         .until

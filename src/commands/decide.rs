@@ -13,13 +13,20 @@ pub async fn run(command: Decide, context: &Context) -> Result<Exit> {
     match command {
         Decide::List => {
             let describe = |decision: &Decision| format!("{decision}\n{}\n", decision.how_to_answer());
-            context.printer.lines(&decision::list(&workshop.store)?, describe, "Nothing is waiting on you.");
+            context.printer.lines(
+                &decision::current(workshop).await?,
+                describe,
+                "Nothing is waiting on you.",
+            );
         }
         Decide::Answer { item, option, note } => {
             let (Decision { id, story, question }, option) =
                 decision::answer(workshop, &item, &option, note).await?;
             let next = match question.cause {
                 Cause::Worker => String::new(),
+                _ if option == decision::SHELVE => {
+                    format!(" It is left alone until you run `foreman build {story}`.")
+                }
                 Cause::Lesson => " `foreman learn list` shows how it stands.".into(),
                 Cause::FollowUp => " `foreman stories` shows the backlog.".into(),
                 _ if run::is_under_way(&workshop.project.state_dir) => " The run goes on from here.".into(),

@@ -85,8 +85,8 @@ fn a_builder_that_only_spends_stops_at_the_runs_cap_across_a_restart() {
     });
     world.kill_all(&format!("{FOREMAN} run"));
     let calls = || world.model.requests().iter().filter(|request| request.role == "developer").count();
-    for _ in 0..2 {
-        let ran = world.run(&[]);
+    for count in [&["1"][..], &["1"], &[]] {
+        let ran = world.run(count);
         assert_eq!(
             (ran.code, &ran.json["ending"], calls(), world.decisions().len()),
             (3, &json!("budget"), 5, 1),
@@ -113,4 +113,17 @@ fn a_deadline_holds_across_a_crash_which_is_alerted() {
     assert_eq!((&world.run(&[]).json["ending"], world.shipped_on("trunk").len()), (&json!("deadline"), 0));
     chat.wait_for("[foreman run] crashed");
     assert_eq!((world.run(&["--until", "1h"]).code, world.shipped_on("trunk").len()), (0, 2));
+}
+
+#[test]
+fn a_detached_start_says_that_an_old_deadline_has_passed() {
+    let world = World::new();
+    world.foreman(&["status"]);
+    let started = json!({"kind": "run_started", "until": "2020-01-01T07:00:00Z", "cost_before": 0});
+    let database = rusqlite::Connection::open(world.project.join(".foreman/foreman.db")).unwrap();
+    database
+        .execute("INSERT INTO events VALUES (1, '(run)', 0, 'run_started', ?)", [started.to_string()])
+        .unwrap();
+    assert_has(world.run(&["--detach"]).stderr, &["the last run's deadline, 20", "start again"]);
+    assert_eq!(world.run(&["1"]).json["stories"][0]["outcome"], "shipped");
 }

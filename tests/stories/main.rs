@@ -17,6 +17,7 @@ mod init;
 mod jobs;
 mod learning;
 mod limits;
+mod meddling;
 mod monitor;
 mod receipts;
 mod remote;

@@ -18,7 +18,7 @@ impl World {
         self
     }
 
-    fn shipped_on_remote(&self) -> Vec<String> {
+    pub fn shipped_on_remote(&self) -> Vec<String> {
         self.sh("git fetch -q");
         self.shipped_on("origin/trunk")
     }
@@ -28,7 +28,7 @@ impl World {
     }
 }
 
-fn shipping(count: usize, ship: Value) -> World {
+pub fn shipping(count: usize, ship: Value) -> World {
     World::with_backlog(count, lean(json!({"ship": ship})), |_| String::new()).with_remote()
 }
 
@@ -55,7 +55,12 @@ fn a_ci_failure_is_a_fix_round_with_the_log_and_waiting_holds_up_no_other_story(
     assert_eq!(world.run(&["--dry-run"]).json, json!({"order": [], "unreachable": [], "problems": []}));
     world.assert_always_green("origin/trunk");
 
-    assert_has(world.foreman(&["undo", "S-2"]).stdout, &["Merge https://github.example/o/r/pull/3"]);
+    for _ in 0..2 {
+        assert_has(world.foreman(&["undo", "S-2"]).stdout, &["Merge https://github.example/o/r/pull/3"]);
+    }
+    assert_lacks(world.foreman(&["status"]).stdout, &["undone"]);
+    world.sh("gh pr merge 3 --squash");
+    assert_has(world.foreman(&["status"]).stdout, &["S-2: undone"]);
 }
 
 #[test]

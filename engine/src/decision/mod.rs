@@ -12,10 +12,11 @@ use crate::alert::{self, Alert};
 use crate::error::{Error, Result};
 use crate::pipeline::{Event, Journal};
 use crate::store::Store;
+use crate::story::Backlog;
 use crate::work::Workshop;
 
-pub(crate) use question::{BUILD_ANYWAY, GIVE_UP, SHELVE};
-pub use question::{Cause, Question};
+pub(crate) use question::{BUILD_ANYWAY, GIVE_UP};
+pub use question::{Cause, Question, SHELVE};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Decision {
@@ -31,6 +32,11 @@ impl Decision {
             Cause::Worker => format!("Answer with: foreman task answer {} \"…\"", self.story),
             _ => format!("Answer with: foreman decide answer {} <number> [--note TEXT]", self.id),
         }
+    }
+
+    /// Why a story that would ask the same has stopped.
+    pub(crate) fn holds_up(&self) -> String {
+        format!("it has the same trouble as {}, and waits for that decision", self.story)
     }
 
     pub(crate) fn of(subject: &str, event: i64, question: Question) -> Self {
@@ -66,7 +72,7 @@ impl Decision {
 
 impl std::fmt::Display for Decision {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{} ({}): {}", self.id, self.story, self.question.summary)?;
+        write!(f, "{} ({}): {}", self.id, self.story.trim_matches(['(', ')']), self.question.summary)?;
         self.question.explanation.lines().try_for_each(|line| write!(f, "\n  {line}"))?;
         f.write_str(&self.options())
     }
@@ -83,6 +89,24 @@ pub fn list(store: &Store) -> Result<Vec<Decision>> {
         _ => None,
     });
     Ok(decisions.collect())
+}
+
+/// The open decisions, once those are withdrawn whose story has been retired or done meanwhile.
+pub async fn current(workshop: &Workshop) -> Result<Vec<Decision>> {
+    if !workshop.is_read_only && !list(&workshop.store)?.is_empty() {
+        withdraw_moot(workshop, &Backlog::read(&workshop.project, &workshop.store).await?)?;
+    }
+    list(&workshop.store)
+}
+
+pub(crate) fn withdraw_moot(Workshop { project, store, .. }: &Workshop, backlog: &Backlog) -> Result<()> {
+    let is_closed = |open: &Decision| backlog.get(&open.story).is_some_and(|story| !story.status.is_open());
+    for decision in
+        list(store)?.into_iter().filter(|open| !open.question.cause.is_a_proposal() && is_closed(open))
+    {
+        Journal::open(project, store, &decision.story, &|_| ())?.record(Event::Withdrawn)?;
+    }
+    Ok(())
 }
 
 /// Puts a question that is no story's own, unless its subject has one open.

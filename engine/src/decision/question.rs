@@ -9,7 +9,7 @@ use crate::pipeline::Raised;
 
 const RETRY: &str = "retry";
 pub(crate) const BUILD_ANYWAY: &str = "build anyway";
-pub(crate) const SHELVE: &str = "shelve";
+pub const SHELVE: &str = "shelve";
 pub(crate) const GIVE_UP: &str = "give up";
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -72,6 +72,17 @@ impl Question {
             options.iter().map(|(label, hint)| Choice { label: label.to_string(), hint: hint.to_string() });
         let options: Vec<_> = options.collect();
         Self { cause, summary, recommendation: options[0].label.clone(), options, explanation }
+    }
+
+    /// Whether the two have one cause, so that asking this one is enough.
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        let checks = |question: &Self| question.summary.split_once(": ").map(|(_, checks)| checks.to_owned());
+        match (self.cause, other.cause) {
+            (Cause::RedBase, Cause::RedBase) => true,
+            (Cause::RedBase | Cause::FailsOnBase, Cause::FailsOnBase) => checks(self) == checks(other),
+            (Cause::ShipRefused, Cause::ShipRefused) => self.explanation == other.explanation,
+            _ => false,
+        }
     }
 
     fn about_checks(cause: Cause, summary: &str, failures: &[CheckResult]) -> Self {

@@ -34,7 +34,7 @@ impl Git {
     }
 
     /// A symbolic ref is a file of its own, except in a reftable, and reading it spares starting git.
-    async fn points_at(&self, name: &str) -> Result<Option<String>> {
+    pub async fn points_at(&self, name: &str) -> Result<Option<String>> {
         let common = self.common_dir();
         if common.join("reftable").exists() {
             return self.ask(&["symbolic-ref", "--quiet", name]).await;
@@ -83,7 +83,8 @@ impl Git {
             self.call(&["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", &config.remote, &refspec])
                 .may_prompt()
                 .text()
-                .await?;
+                .await
+                .map_err(Error::into_outage)?;
             reference = tracking;
         }
         self.commit_of(&reference).await?.ok_or_else(|| no_base(branch))

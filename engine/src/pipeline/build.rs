@@ -4,6 +4,7 @@ use std::path::Path;
 
 use foreman_config::Project;
 use foreman_config::text::read_text;
+use jiff::Timestamp;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -12,10 +13,13 @@ use super::owner::Ownership;
 use super::pick_up::PickUp;
 use super::shift::{Seat, Shift};
 use super::{Outcome, State, Summary, Wait};
+use crate::agent::Outage;
 use crate::agent::answers::Finding;
 use crate::error::{Error, Result};
+use crate::limits::Pauses;
 use crate::store::Store;
 use crate::story::{Backlog, Status, Story};
+use crate::words::truncated;
 use crate::work::Workshop;
 use crate::{decision, ship};
 
@@ -102,16 +106,27 @@ impl Errand<'_> {
         let (user, journal) = (&crate::user_dirs()?, &Journal::open(project, store, &story.id, watch)?);
         let pick_up = PickUp { project, user, journal, shift, cancel };
         let ended = loop {
-            if let Err(error) = pick_up.run(story.clone(), order, &mut seat).await {
-                break Err(error);
-            }
-            if journal.state().awaiting != Some(Wait::Ci) {
-                break Ok(());
-            }
-            seat = None;
-            journal.tell(Progress::Doing { role: None, what: "waiting for CI" });
-            if let Err(error) = shift.while_open(cancel, ship::wait_for_ci(journal)).await {
-                break Err(error);
+            let waited = match pick_up.run(story.clone(), order, &mut seat).await {
+                // It keeps its seat, or every other story would meet the outage too.
+                Err(Error::Outage(why)) if shift.is_run() => {
+                    let pauses = Pauses { project, store };
+                    if pauses.current()?.is_none() {
+                        pauses.begin(
+                            &Outage { reason: truncated(&why, 300), resets: None },
+                            Timestamp::now(),
+                        )?;
+                    }
+                    shift.admit(journal, Some(0.0), 1, cancel).await.map(drop)
+                }
+                Ok(()) if journal.state().awaiting == Some(Wait::Ci) => {
+                    seat = None;
+                    journal.tell(Progress::Doing { role: None, what: "waiting for CI" });
+                    shift.while_open(cancel, ship::wait_for_ci(journal)).await
+                }
+                ended => break ended,
+            };
+            if waited.is_err() {
+                break waited;
             }
             order = Order { story: &story.id, fix: None, reload: false };
         };
@@ -120,7 +135,9 @@ impl Errand<'_> {
             Err(Error::Stopped(_)) if journal.state().has_started() => {}
             other => other?,
         }
-        Ok(journal.state().summary(decision::open_for(store, &story.id)?))
+        let state = journal.state();
+        let subject = if state.awaiting == Some(Wait::Smoke) { ship::SHIPPING } else { &story.id };
+        Ok(state.summary(decision::open_for(store, subject)?))
     }
 }
 

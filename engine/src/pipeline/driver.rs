@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::files::{Lock, short_hash};
 use crate::ship;
 
+use crate::story::Status;
 use crate::worktree::Worktree;
 
 pub(super) struct Driver<'a> {
@@ -21,6 +22,8 @@ pub(super) struct Driver<'a> {
     pub crew: Crew,
     pub shift: &'a Shift,
     pub cancel: &'a CancellationToken,
+    /// `None` if the checkout lacked its file.
+    pub status_when_picked: Option<Status>,
 }
 
 /// What a story has to itself. These are always taken in this order, after its seat, so that no two stories wait on each other.
@@ -39,14 +42,12 @@ impl Driver<'_> {
             if step == Step::Rest {
                 return Ok(());
             }
-            if self.cancel.is_cancelled() {
-                return Err(Error::cancelled());
-            }
+            self.require_no_stop()?;
             tracing::debug!(story = self.journal.story, ?step);
             self.journal.tell(Progress::Step(&step));
             self.hold(seat, &mut held, state, &step).await?;
             if step.spends() {
-                self.require_wanted(state, None).await?;
+                self.require_wanted(state).await?;
             }
             match step {
                 Step::CheckBase => self.check_base(state).await,
@@ -61,6 +62,10 @@ impl Driver<'_> {
                 Step::Rest => Ok(()),
             }?;
         }
+    }
+
+    pub fn require_no_stop(&self) -> Result<()> {
+        if self.cancel.is_cancelled() { Err(Error::cancelled()) } else { Ok(()) }
     }
 
     async fn hold(&self, seat: &mut Option<Seat>, held: &mut Held, state: &State, step: &Step) -> Result<()> {

@@ -22,6 +22,7 @@ mod stages;
 mod state;
 mod steps;
 mod summary;
+mod wanted;
 mod workflow_args;
 
 use std::path::{Path, PathBuf};
@@ -46,8 +47,8 @@ pub(crate) use shift::{Seat, Shift};
 pub use round::{Judgement, Round};
 pub use setup::Setup;
 pub use state::{StageRecord, State};
-pub(crate) use steps::RETIRED;
 pub use summary::{Outcome, Standing, Summary};
+pub(crate) use wanted::WITHDRAWN;
 pub use workflow_args::workflow_args;
 
 impl State {

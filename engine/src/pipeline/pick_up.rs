@@ -42,6 +42,8 @@ impl PickUp<'_> {
     pub async fn run(&self, story: Story, order: Order<'_>, seat: &mut Option<Seat>) -> Result<()> {
         let Self { project, user, journal, shift, cancel } = *self;
         let key = story::slug(&story.id);
+        let status_when_picked =
+            story.file.as_ref().is_some_and(|file| project.root.join(file).exists()).then_some(story.status);
         let (slot, _slot_lock) = Slot::claim(user, &project.root, Some(&key), cancel).await?;
         let was_held = slot.is_held_by(&key) && self.recover(&slot).await?;
         self.notice_unshipping(&story).await?;
@@ -77,7 +79,15 @@ impl PickUp<'_> {
         if let Some(commit) = &survey.foreign_work {
             adopt(journal, &worktree.main, commit, &survey.base_tip).await?;
         }
-        let driver = Driver { journal, state_dir: &project.state_dir, worktree, crew, shift, cancel };
+        let driver = Driver {
+            journal,
+            state_dir: &project.state_dir,
+            worktree,
+            crew,
+            shift,
+            cancel,
+            status_when_picked,
+        };
         driver.enter(&key, was_held).await?;
         let result = catch_up_and_drive(&driver, state.has_started(), survey, order.fix, seat).await;
         let left = driver.leave().await;
@@ -132,9 +142,15 @@ impl PickUp<'_> {
         if state.has_started() {
             (fresh.base_branch, fresh.branch) = (state.setup.base_branch.clone(), state.setup.branch.clone());
         } else {
-            fresh.base_branch = main.base_branch(&fresh.config).await?;
+            fresh.base_branch = match self.shift.base_branch().filter(|_| fresh.config.base_branch.is_none())
+            {
+                Some(branch) => branch.into(),
+                None => main.base_branch(&fresh.config).await?,
+            };
         }
-        let starts_anew = order.reload || order.fix.is_some() || state.starts_anew();
+        // A run has nobody to say --reload, and must not mark an edited story done on its old criteria.
+        let is_edited = self.shift.is_run() && !fresh.story.asks_the_same(&state.setup.story);
+        let starts_anew = order.reload || is_edited || order.fix.is_some() || state.starts_anew();
         let has_changed = state.has_started() && fresh.differs_from(&state.setup);
         let setup = if starts_anew { fresh } else { state.setup.clone() };
         let branch = format!("refs/heads/{}", setup.branch);
@@ -165,7 +181,7 @@ impl PickUp<'_> {
         let notes = [
             (
                 survey.has_changed && !survey.starts_anew,
-                "the story, config or traits have changed since this story started; add --reload to take that in",
+                "the story, config or traits have changed since this story started; `build --reload` takes that in",
             ),
             (config.checks.is_empty(), "the config has no checks, so the gate runs only the story's proofs"),
         ];

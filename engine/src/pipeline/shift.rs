@@ -31,12 +31,11 @@ pub(crate) struct Shift {
 
 enum Mode {
     /// Someone asked for this story just now, so it tries despite an earlier pause, and waits only so long.
-    Attended {
-        since: Timestamp,
-        patience: Duration,
-    },
+    Attended { since: Timestamp, patience: Duration },
     Run {
         until: Option<Timestamp>,
+        /// As it was at the start, whichever branch the user switches to meanwhile.
+        base_branch: String,
     },
 }
 
@@ -59,8 +58,8 @@ impl Shift {
         Self::new(1, Mode::Attended { since: Timestamp::now(), patience })
     }
 
-    pub fn for_run(workers: usize, until: Option<Timestamp>) -> Self {
-        Self::new(workers, Mode::Run { until })
+    pub fn for_run(workers: usize, until: Option<Timestamp>, base_branch: String) -> Self {
+        Self::new(workers, Mode::Run { until, base_branch })
     }
 
     fn new(workers: usize, mode: Mode) -> Self {
@@ -72,8 +71,12 @@ impl Shift {
         matches!(self.mode, Mode::Run { .. })
     }
 
+    pub(super) fn base_branch(&self) -> Option<&str> {
+        if let Mode::Run { base_branch, .. } = &self.mode { Some(base_branch) } else { None }
+    }
+
     pub fn is_over(&self) -> bool {
-        matches!(self.mode, Mode::Run { until: Some(until) } if until <= Timestamp::now())
+        matches!(self.mode, Mode::Run { until: Some(until), .. } if until <= Timestamp::now())
     }
 
     pub async fn seat(&self) -> Result<Seat> {

@@ -15,8 +15,10 @@ use crate::time::since;
 impl Driver<'_> {
     pub(super) async fn ship(&self, state: &State) -> Result<()> {
         match self.ship_further(state).await {
-            Err(Error::Failed(why)) if !self.cancel.is_cancelled() => {
-                self.journal.record(Event::Asked { question: Question::ship_refused(&why) })
+            Err(Error::Failed(_) | Error::Outage(_)) if self.cancel.is_cancelled() => Err(Error::cancelled()),
+            Err(outage @ Error::Outage(_)) if self.shift.is_run() => Err(outage),
+            Err(Error::Failed(why) | Error::Outage(why)) => {
+                self.ask(state, Question::ship_refused(&why)).await
             }
             other => other,
         }
@@ -38,7 +40,7 @@ impl Driver<'_> {
         {
             return ship::finish(journal, commit, Some(self.cancel)).await;
         }
-        self.require_wanted(state, Some(tip.as_str()).filter(|tip| *tip != state.base)).await?;
+        self.require_wanted(state).await?;
         if ship::is_halted(journal.store)? && !config.ship.steps.is_empty() {
             return journal.record(Event::Awaiting { what: Wait::Smoke });
         }
@@ -52,9 +54,11 @@ impl Driver<'_> {
         }
         let is_new = config.ship.pushes() && state.pushed.as_ref() != Some(commit);
         if is_new {
+            self.require_no_stop()?;
             ship::push_branch(main, state, commit).await?;
             journal.record(Event::Pushed { commit: commit.clone() })?;
         }
+        self.require_no_stop()?;
         let landed = match pull_request {
             None if config.ship.has(ShipStep::Pr) => return self.open_pull_request(commit).await,
             Some(pull_request) if is_new => return self.renew_description(&pull_request).await,

@@ -1,18 +1,16 @@
 //! The steps that code carries out alone.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::driver::Driver;
 use super::journal::{Journal, Progress};
 use super::{Event, State};
 use crate::checks::Shell;
-use crate::decision::{self, Cause, Question};
+use crate::decision::{self, Question};
 use crate::error::{Error, Result};
 use crate::gate::Gate;
 use crate::git;
-use crate::story::{Backlog, Status};
-
-pub(crate) const RETIRED: &str = "it was retired";
+use crate::story::Backlog;
 
 impl Driver<'_> {
     /// Each run logs to a folder of its own, since events refer to the logs.
@@ -139,31 +137,11 @@ impl Driver<'_> {
                 return self.journal.record(Event::Deferred { after });
             }
         }
-        let is_red_base = |question: &Question| question.cause == Cause::RedBase;
-        if is_red_base(&question)
-            && self.shift.is_run()
-            && let Some(asked) =
-                decision::list(store)?.iter().find(|decision| is_red_base(&decision.question))
+        if self.shift.is_run()
+            && let Some(asked) = decision::list(store)?.iter().find(|open| open.question.covers(&question))
         {
-            return Err(Error::Stopped(format!("the base is red, as {} says", asked.id)));
+            return Err(Error::Stopped(asked.holds_up()));
         }
         self.journal.record(Event::Asked { question })
-    }
-
-    /// The owner may have retired the story since it started: in their checkout, or on the base at `tip`.
-    pub(super) async fn require_wanted(&self, state: &State, tip: Option<&str>) -> Result<()> {
-        let (story, main) = (&state.setup.story, &self.worktree.main);
-        for file in story.status_files() {
-            let mut versions = Vec::from_iter(std::fs::read(main.dir.join(&file)));
-            if let Some(tip) = tip {
-                let on_base =
-                    main.call(&["cat-file", "blob"]).args([Path::new(&format!("{tip}:.")).join(&file)]);
-                versions.push(on_base.output().await?.stdout);
-            }
-            if versions.iter().any(|bytes| story.status_in(&file, bytes) == Some(Status::Retired)) {
-                return Err(Error::Stopped(format!("{RETIRED}; its work stays on {}", state.setup.branch)));
-            }
-        }
-        Ok(())
     }
 }

@@ -176,6 +176,7 @@ impl std::fmt::Display for Summary {
         let commit = short(self.commit.as_deref().unwrap_or_default());
         let outcome = match self.outcome {
             Outcome::Shipped => format!("shipped as {commit} on {base_branch}"),
+            Outcome::Built if commit.is_empty() => format!("built on {branch}"),
             Outcome::Built => format!("built as {commit} on {branch}"),
             Outcome::Failed => format!("failed, and its work is on {branch}"),
             Outcome::Blocked | Outcome::Running => format!("is {}", self.outcome.name()),

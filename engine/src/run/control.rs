@@ -61,6 +61,9 @@ pub async fn detach(workshop: &Workshop, order: Order) -> Result<Detached> {
     if is_under_way(state_dir) {
         return Err(busy());
     }
+    if order.until.is_none() {
+        super::terms::require_time_left(&workshop.store)?;
+    }
     let mut command = foreman_in(root, state_dir)?;
     command.arg("run").args(order.most.map(|most| most.to_string()));
     command.args(order.workers.map(|workers| format!("--workers={}", workers.0)));

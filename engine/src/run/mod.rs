@@ -3,13 +3,14 @@
 mod control;
 mod pick;
 mod report;
+mod settings;
 mod terms;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use foreman_config::{Project, Whole};
+use foreman_config::{Name, Project, Whole};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use jiff::Timestamp;
@@ -28,6 +29,7 @@ use crate::{learn, programs, ship};
 pub use control::{Detached, Stopped, detach, is_under_way, stop};
 pub use pick::{Forecast, dry_run};
 pub use report::{Ending, Report};
+use settings::Settings;
 pub use terms::{RUN, parse_until};
 pub(crate) use terms::{budget_answered, budget_left};
 
@@ -47,12 +49,14 @@ pub struct Order {
 pub type Watch<'a> = &'a (dyn Fn(&str, Progress) + Sync);
 
 pub async fn run(cwd: &Path, order: Order, cancel: &CancellationToken, watch: Watch<'_>) -> Result<Report> {
-    let workshop = &Workshop::in_repository(cwd, cancel)?;
-    let Workshop { project, store, .. } = workshop;
-    let _only_one = control::claim(workshop)?;
-    require_ready(project).await?;
+    let mut workshop = Workshop::in_repository(cwd, cancel)?;
+    let _only_one = control::claim(&workshop)?;
+    let base_branch = require_ready(&workshop.project).await?;
+    let settings = Settings::of(&workshop.project);
+    workshop.project.config.base_branch = Some(Name(base_branch.clone()));
+    let workshop @ Workshop { project, store, .. } = &workshop;
     let _presence = workshop.attend(control::LABEL).await?;
-    let report = work_and_report(workshop, order, watch).await;
+    let report = work_and_report(workshop, &settings, base_branch, order, watch).await;
     if let Err(error) = &report {
         let alert = Alert::news(RUN, format!("❌ The run has broken off; `foreman run` goes on\n{error}"));
         alert::raise_despite_faults(project, store, alert).await;
@@ -60,15 +64,22 @@ pub async fn run(cwd: &Path, order: Order, cancel: &CancellationToken, watch: Wa
     report
 }
 
-async fn work_and_report(workshop: &Workshop, order: Order, watch: Watch<'_>) -> Result<Report> {
+async fn work_and_report(
+    workshop: &Workshop,
+    settings: &Settings,
+    base_branch: String,
+    order: Order,
+    watch: Watch<'_>,
+) -> Result<Report> {
     let Workshop { project, store, cancel, .. } = workshop;
     let until = terms::begin(project, store, order.until)?;
-    let shift = &Shift::for_run(order.workers.unwrap_or(project.config.workers).0 as usize, until);
+    let shift =
+        &Shift::for_run(order.workers.unwrap_or(project.config.workers).0 as usize, until, base_branch);
     let warnings =
         ship::notice_merges(project, store).await?.into_iter().chain(alert::setup_problem(project));
     warnings.for_each(|warning| watch("", Progress::Warning(&warning)));
 
-    let mut run = Run { workshop, shift, watch, order, tally: Tally::default() };
+    let mut run = Run { workshop, settings, shift, watch, order, tally: Tally::default() };
     let spent_before = store.spent_usd()?;
     let ending = run.work().await?;
     if !cancel.is_cancelled() {
@@ -92,8 +103,8 @@ async fn work_and_report(workshop: &Workshop, order: Order, watch: Watch<'_>) ->
     Ok(report)
 }
 
-/// What would fail every story alike.
-async fn require_ready(project: &Project) -> Result<()> {
+/// What would fail every story alike. Returns the base branch.
+async fn require_ready(project: &Project) -> Result<String> {
     let (config, git) = (&project.config, Git::new(&project.root));
     programs::Programs::find()?;
     Claude::find(&crate::user_dirs()?, &project.root)?.sign_in(&project.root).await?;
@@ -103,11 +114,13 @@ async fn require_ready(project: &Project) -> Result<()> {
             "ship.steps has `pr`, but there is no `gh` on PATH; install the GitHub CLI".into(),
         ));
     }
-    git.base_tip(config, &git.base_branch(config).await?).await.map(drop)
+    let branch = git.base_branch(config).await?;
+    git.base_tip(config, &branch).await.map(|_| branch)
 }
 
 struct Run<'a> {
     workshop: &'a Workshop,
+    settings: &'a Settings,
     shift: &'a Shift,
     watch: Watch<'a>,
     order: Order,
@@ -143,9 +156,7 @@ impl<'a> Run<'a> {
                 Ok(reason) => closed = closed.filter(|reason| *reason != Ending::Budget).or(reason),
                 Err(error) => failure = Some(error),
             }
-            if failure.is_some()
-                || closed.is_some_and(|reason| !matches!(reason, Ending::Budget | Ending::Count))
-            {
+            if failure.is_some() || closed.is_some_and(|reason| reason != Ending::Budget) {
                 shift.closing.cancel();
             }
             let may_start = closed.is_none() && failure.is_none();
@@ -177,7 +188,9 @@ impl<'a> Run<'a> {
                     };
                     match picked {
                         Ok(pick::Pick::Start(story, owner)) => stories.push(self.carry(*story, owner, seat?)),
-                        Ok(pick::Pick::Nothing) if stories.is_empty() && ended.is_empty() => return Ok(Ending::Drained),
+                        Ok(pick::Pick::Nothing) if stories.is_empty() && ended.is_empty() => {
+                            return Ok(if self.has_its_count() { Ending::Count } else { Ending::Drained });
+                        }
                         Ok(_) => idle = ended.is_empty().then(|| (Instant::now(), asked)),
                         Err(error) => failure = Some(error),
                     }
@@ -190,6 +203,10 @@ impl<'a> Run<'a> {
         }
     }
 
+    fn has_its_count(&self) -> bool {
+        self.order.most.is_some_and(|most| self.tally.counted.len() >= most as usize)
+    }
+
     fn reason_to_close(&self) -> Result<Option<Ending>> {
         let Workshop { project, store, cancel, .. } = self.workshop;
         Ok(Some(match () {
@@ -199,33 +216,26 @@ impl<'a> Run<'a> {
             () if self.tally.failures_in_a_row >= project.config.limits.failures_in_a_row.0 => {
                 Ending::Failures
             }
-            () if self.order.most.is_some_and(|most| self.tally.counted.len() >= most as usize) => {
-                Ending::Count
-            }
+
             () if budget_left(project, store)?.is_some_and(|left| left <= 0.0) => Ending::Budget,
             () => return Ok(None),
         }))
     }
 
-    /// The config is read anew for each story, as `build` would.
     fn carry(
         &self,
         story: Story,
         owner: Ownership,
         seat: Seat,
     ) -> impl Future<Output = (String, Result<Summary>)> + use<'a> {
-        let Self { workshop, shift, watch, .. } = *self;
+        let Self { workshop, settings, shift, watch, .. } = *self;
         async move {
-            let (id, Workshop { project, store, cancel, .. }) = (story.id.clone(), workshop);
-            let built = async {
-                let project = &Project::load(&project.root, Some(&project.state_dir))?;
-                let errand =
-                    Errand { project, store, shift, cancel, watch: &|progress| watch(&id, progress) };
-                errand
-                    .carry(owner, story, pipeline::Order { story: &id, fix: None, reload: false }, Some(seat))
-                    .await
-            };
-            let built = built.await;
+            let (id, Workshop { store, cancel, .. }) = (story.id.clone(), workshop);
+            let project = &settings.now(|warning| watch(&id, Progress::Warning(warning)));
+            let errand = Errand { project, store, shift, cancel, watch: &|progress| watch(&id, progress) };
+            let built = errand
+                .carry(owner, story, pipeline::Order { story: &id, fix: None, reload: false }, Some(seat))
+                .await;
             (id, built)
         }
     }
@@ -253,9 +263,9 @@ impl<'a> Run<'a> {
             Outcome::Failed => tally.failures_in_a_row += 1,
             Outcome::Shipped | Outcome::Built => tally.failures_in_a_row = 0,
             Outcome::Stopped
-                if state.stopped_for.as_deref().is_some_and(|why| why.starts_with(pipeline::RETIRED)) =>
+                if state.stopped_for.as_deref().is_some_and(|why| why.starts_with(pipeline::WITHDRAWN)) =>
             {
-                tally.given_up.insert(key, pipeline::RETIRED.into());
+                tally.given_up.insert(key, pipeline::WITHDRAWN.into());
             }
             _ => {}
         }

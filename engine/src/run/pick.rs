@@ -7,7 +7,7 @@ use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
 use super::{Run, Tally};
-use crate::decision::Cause;
+use crate::decision::{self, Cause};
 use crate::error::{Error, Result};
 use crate::pipeline::{Ownership, Standing, State, is_being_built};
 use crate::ship;
@@ -62,6 +62,9 @@ struct Started {
 impl Survey {
     pub async fn take(workshop: &Workshop, tally: &Tally) -> Result<Self> {
         let Workshop { project, store, .. } = workshop;
+        let backlog = Backlog::read(project, store).await?;
+        decision::withdraw_moot(workshop, &backlog)?;
+        let decisions = decision::list(store)?;
         let mut ids: Vec<_> = store.unshipped_stories()?.into_iter().map(|row| row.story).collect();
         // A story may have shipped just before a crash, and still hold its slot.
         if tally.tried.is_empty() {
@@ -78,14 +81,19 @@ impl Survey {
         for id in ids {
             let (key, state) = (id.to_lowercase(), State::load(store, &id)?);
             let standing = state.standing();
-            let is_a_look =
-                matches!(standing, Standing::Waiting | Standing::AwaitingApproval | Standing::Shipped);
+            let is_edited = standing == Standing::Waiting
+                && backlog.get(&id).is_some_and(|story| !story.asks_the_same(&state.setup.story));
+            let is_a_look = !is_edited
+                && matches!(standing, Standing::Waiting | Standing::AwaitingApproval | Standing::Shipped);
+            let held_up =
+                state.stopped_for.clone().filter(|why| decisions.iter().any(|open| open.holds_up() == *why));
             let claim = match standing {
                 _ if tally.running.contains(&key) || is_being_built(&project.state_dir, &id) => {
                     Claim::Underway
                 }
                 Standing::Deferred => Claim::After(state.deferred.clone()),
-                Standing::Open | Standing::AwaitingCi => Claim::Resumable,
+                Standing::Open | Standing::AwaitingCi => held_up.map_or(Claim::Resumable, Claim::Stuck),
+                _ if is_edited => Claim::Resumable,
                 Standing::Halted if !is_halted => Claim::Resumable,
                 _ if is_a_look && !tally.tried.contains_key(&key) => Claim::Resumable,
                 _ => Claim::Stuck(standing.describe().into()),
@@ -97,7 +105,7 @@ impl Survey {
         let shipped = tally.tried.iter().filter(|(_, standing)| **standing == Standing::Shipped);
         given_up
             .extend(shipped.map(|(key, _)| (key.clone(), "it has shipped, but is not on this base".into())));
-        Ok(Self { backlog: Backlog::read(project, store).await?, started, given_up })
+        Ok(Self { backlog, started, given_up })
     }
 
     fn claim(&self, story: &Story, tally: &Tally, counts_looks: bool) -> Claim {
@@ -171,6 +179,12 @@ impl Run<'_> {
         let candidates =
             survey.unlisted().chain(queue.ready).chain(asks.map(|started| &started.state.setup.story));
         for story in candidates.filter(|story| red.is_none_or(|red| red.eq_ignore_ascii_case(&story.id))) {
+            let key = story.id.to_lowercase();
+            let started = survey.started.get(&key);
+            let counts = !started.is_some_and(|started| started.is_a_look);
+            if self.has_its_count() && !self.tally.counted.contains(&key) {
+                continue;
+            }
             let owner = match Ownership::take(&self.workshop.project.state_dir, &story.id) {
                 Err(Error::Busy(_)) => {
                     is_elsewhere = true;
@@ -178,9 +192,7 @@ impl Run<'_> {
                 }
                 other => other?,
             };
-            let key = story.id.to_lowercase();
-            let started = survey.started.get(&key);
-            if !started.is_some_and(|started| started.is_a_look) {
+            if counts {
                 self.tally.counted.insert(key.clone());
             }
             self.tally
@@ -189,7 +201,7 @@ impl Run<'_> {
             self.tally.running.insert(key);
             return Ok(Pick::Start(story.clone().into(), owner));
         }
-        Ok(if is_elsewhere { Pick::Later } else { Pick::Nothing })
+        Ok(if is_elsewhere && !self.has_its_count() { Pick::Later } else { Pick::Nothing })
     }
 }
 

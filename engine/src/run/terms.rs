@@ -7,7 +7,7 @@ use crate::decision;
 use crate::error::{Error, Result};
 use crate::pipeline::Event;
 use crate::store::Store;
-use crate::time::on_the_clock;
+use crate::time::with_date;
 
 /// The subject of a run's events.
 pub const RUN: &str = "(run)";
@@ -54,6 +54,20 @@ fn withdraw_if_raised(project: &Project, store: &Store) -> Result<()> {
     Ok(())
 }
 
+/// For a start that nobody watches, which would otherwise end at once without a word.
+pub(super) fn require_time_left(store: &Store) -> Result<()> {
+    let Some(until) =
+        current(store)?.and_then(|terms| terms.until).filter(|until| *until <= Timestamp::now())
+    else {
+        return Ok(());
+    };
+    end(store)?;
+    Err(Error::Usage(format!(
+        "the last run's deadline, {}, has passed, which ends that run; start again for a new one",
+        with_date(until)
+    )))
+}
+
 pub(super) fn end(store: &Store) -> Result<()> {
     if decision::open_for(store, RUN)?.is_some() {
         store.append(RUN, &Event::Withdrawn)?;
@@ -92,10 +106,9 @@ pub fn parse_until(text: &str) -> Result<Timestamp> {
     let until = text.parse().ok().or_else(|| Some(on_clock().or_else(dated).or_else(after)?.timestamp()));
     match until {
         Some(until) if until > now.timestamp() => Ok(until),
-        Some(until) => Err(Error::Usage(format!(
-            "{} has passed; give a time that is still to come",
-            on_the_clock(until)
-        ))),
+        Some(until) => {
+            Err(Error::Usage(format!("{} has passed; give a time that is still to come", with_date(until))))
+        }
         None => {
             Err(Error::Usage(format!("`{text}` is no time; write one such as 07:00, 8h or 2030-01-31T07:00")))
         }

@@ -16,6 +16,8 @@ use crate::process::{Command, End, Env, Flow, Kind, Launch, Output, Scope, Strea
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 const NEEDS_SIGN_IN: End = End::Exited(4);
+const SIGNS_OF_AN_OUTAGE: [&str; 6] =
+    ["HTTP 5", "502 Bad Gateway", "error connecting", "dial tcp", "i/o timeout", "rate limit"];
 /// The rest of a matrix fails the same way.
 const MOST_FAILURES_TOLD: usize = 5;
 
@@ -151,7 +153,12 @@ fn printed(command: &str, output: Output) -> Result<String> {
     match output.end {
         End::Exited(0) => Ok(String::from_utf8_lossy(&output.stdout).into()),
         NEEDS_SIGN_IN => Err(Error::Failed("gh is not signed in; run `gh auth login`".into())),
-        end => Err(Error::Failed(format!("`gh {command}` {end}: {}", output.stderr))),
+        end => {
+            let is_outage =
+                end == End::TimedOut || SIGNS_OF_AN_OUTAGE.iter().any(|sign| output.stderr.contains(sign));
+            let failure = Error::Failed(format!("`gh {command}` {end}: {}", output.stderr));
+            Err(if is_outage { failure.into_outage() } else { failure })
+        }
     }
 }
 

@@ -71,7 +71,8 @@ pub async fn push_branch(main: &Git, state: &State, commit: &str) -> Result<()> 
         .call(&["ls-remote", "--heads", &config.remote, &format!("refs/heads/{branch}")])
         .may_prompt()
         .text()
-        .await?;
+        .await
+        .map_err(Error::into_outage)?;
     let there = listed.split_whitespace().next().unwrap_or_default();
     if there == commit {
         return Ok(());

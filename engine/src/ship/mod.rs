@@ -30,7 +30,7 @@ pub(crate) use pull_request::{PullRequest, Readiness};
 pub use undo::{Undone, undo};
 
 /// The subject of a failed smoke test's decision.
-const SHIPPING: &str = "(shipping)";
+pub(crate) const SHIPPING: &str = "(shipping)";
 
 /// One story ships at a time, whichever Foreman has it.
 pub(crate) async fn take_turn(
@@ -133,8 +133,11 @@ pub(crate) async fn notice_merges(project: &Project, store: &Store) -> Result<Ve
             let state = &journal.state();
             let merged = match GitHub(main).pull_request_of(state).await? {
                 Some(pull_request) => pull_request.merged_as(),
-                None if is_on_base(main, state).await? => state.ship_commit.clone(),
-                None => None,
+                None => {
+                    main.base_tip(&state.setup.config, &state.setup.base_branch).await?;
+                    let is_merged = is_on_base(main, state).await?;
+                    state.ship_commit.clone().filter(|_| is_merged)
+                }
             };
             let Some(commit) = merged else { return Ok(()) };
             finish(journal, &commit, None).await
@@ -143,5 +146,11 @@ pub(crate) async fn notice_merges(project: &Project, store: &Store) -> Result<Ve
             look.await.err().map(|error| format!("cannot tell whether {} is merged: {error}", row.story)),
         );
     }
+    problems.extend(
+        undo::notice_merges(project, store)
+            .await
+            .err()
+            .map(|error| format!("cannot tell whether an undo is merged: {error}")),
+    );
     Ok(problems)
 }

@@ -63,13 +63,17 @@ impl PullRequest {
         (self.state == "MERGED").then(|| commit.clone())
     }
 
+    pub fn is_open(&self) -> bool {
+        self.state == "OPEN"
+    }
+
     pub fn is_held_by_rules(&self) -> bool {
         self.merge_state_status.as_deref() == Some("BLOCKED")
     }
 
     /// One that was found by its branch alone may be left from an earlier story with that name.
     pub(super) fn belongs_to(&self, state: &State) -> bool {
-        self.state == "OPEN" || state.pushed.as_ref() == Some(&self.head_ref_oid)
+        self.is_open() || state.pushed.as_ref() == Some(&self.head_ref_oid)
     }
 
     pub(super) fn readiness(&self, state: &State, since_push: Duration) -> Readiness {
@@ -77,7 +81,7 @@ impl PullRequest {
         if let Some(commit) = self.merged_as() {
             return Readiness::Merged(commit);
         }
-        if self.state != "OPEN" {
+        if !self.is_open() {
             return Readiness::Refused(format!(
                 "{url} was closed without a merge; reopen it, or retire the story"
             ));

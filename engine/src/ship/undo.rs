@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use foreman_config::{Project, ShipStep};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use super::{GitHub, commit, land, take_turn};
 use crate::error::{Error, Result};
 use crate::git::{self, Git};
-use crate::pipeline::{Event, Journal, Ownership, find_story};
+use crate::pipeline::{Event, Journal, Ownership, State, find_story};
 use crate::receipt::{latest_commit, stories_on, undo_trailer};
+use crate::store::Store;
 use crate::story::{Backlog, Status, Story, slug};
 use crate::words::short;
 use crate::work::Workshop;
@@ -36,8 +37,8 @@ pub async fn undo(cwd: &Path, wanted: &str, cancel: &CancellationToken) -> Resul
     let id = &story.id;
     let _owner = Ownership::take(&project.state_dir, id)?;
     let _turn = take_turn(&project.state_dir, cancel, || ()).await?;
-    let journal = Journal::open(project, store, id, &|_| ())?;
-    let state = journal.state();
+    notice_merges(project, store).await?;
+    let state = State::load(store, id)?;
     let base =
         if state.has_started() { state.setup.base_branch.clone() } else { main.base_branch(config).await? };
     let tip = main.base_tip(config, &base).await?;
@@ -53,6 +54,17 @@ pub async fn undo(cwd: &Path, wanted: &str, cancel: &CancellationToken) -> Resul
     let reverted = reverted.ok_or_else(|| Error::Usage(format!("{base} has no commit of {id} to undo")))?;
     let dependents: Vec<_> = backlog.dependents(id).iter().map(|story| story.id.clone()).collect();
     let shipped_dependents: Vec<_> = dependents.iter().filter(|id| backlog.is_done(id)).cloned().collect();
+    let undone = |commit, pull_request| Undone {
+        story: id.clone(),
+        reverted: reverted.clone(),
+        commit,
+        pull_request,
+        dependents: dependents.clone(),
+        shipped_dependents: shipped_dependents.clone(),
+    };
+    if let Some(open) = pending(store)?.into_iter().find(|open| open.story.id == *id) {
+        return Ok(undone(open.commit, Some(open.url)));
+    }
     let commit =
         make_revert(project, story, &reverted, &tip, cancel).await.map_err(
             |error| match &shipped_dependents[..] {
@@ -63,32 +75,68 @@ pub async fn undo(cwd: &Path, wanted: &str, cancel: &CancellationToken) -> Resul
                 )),
             },
         )?;
-
-    let mut pull_request = None;
-    if config.ship.has(ShipStep::Pr) {
-        let branch = format!("{}undo-{}-{}", config.branch_prefix, slug(id), short(&commit));
-        land::push(main, config, &branch, &commit, Some("")).await?;
-        let body = format!("This reverts {reverted}.\n\n{}\n", undo_trailer(id));
-        pull_request = Some(
-            GitHub(main).open(config, &base, &branch, &format!("Undo {id}: {}", story.title), &body).await?.1,
-        );
-    } else {
+    if !config.ship.has(ShipStep::Pr) {
         land(main, config, &base, &commit).await?;
-        main.base_tip(config, &base).await?;
+        settle(project, store, story, &base, &commit).await?;
+        return Ok(undone(commit, None));
     }
-    commit::mark_in_place(story, main, [&tip, &commit], Status::Todo).await?;
-    if state.has_started() {
-        journal.record(Event::Undone { commit: commit.clone() })?;
+    let branch = format!("{}undo-{}-{}", config.branch_prefix, slug(id), short(&commit));
+    land::push(main, config, &branch, &commit, Some("")).await?;
+    let (title, body) = (
+        format!("Undo {id}: {}", story.title),
+        format!("This reverts {reverted}.\n\n{}\n", undo_trailer(id)),
+    );
+    let (number, url) = GitHub(main).open(config, &base, &branch, &title, &body).await?;
+    let new = Pending { story: story.clone(), base, commit: commit.clone(), number, url: url.clone() };
+    store.atomically(|| store.set_note(PENDING, &[pending(store)?, vec![new]].concat()))?;
+    Ok(undone(commit, Some(url)))
+}
+
+/// An undo whose pull request is open.
+#[derive(Clone, Serialize, Deserialize)]
+struct Pending {
+    story: Story,
+    base: String,
+    commit: String,
+    number: u64,
+    url: String,
+}
+
+const PENDING: &str = "pending-undos";
+
+fn pending(store: &Store) -> Result<Vec<Pending>> {
+    Ok(store.note(PENDING)?.unwrap_or_default())
+}
+
+pub(super) async fn notice_merges(project: &Project, store: &Store) -> Result<()> {
+    for Pending { story, base, commit, number, .. } in pending(store)? {
+        match GitHub(&Git::new(&project.root)).view(&number.to_string()).await? {
+            Some(found) if found.is_open() => continue,
+            Some(found) if found.merged_as().is_some() => {
+                settle(project, store, &story, &base, &commit).await?
+            }
+            _ => {}
+        }
+        let others = || {
+            Ok::<_, Error>(Vec::from_iter(pending(store)?.into_iter().filter(|open| open.number != number)))
+        };
+        store.atomically(|| store.set_note(PENDING, &others()?))?;
+    }
+    Ok(())
+}
+
+/// Once `commit`, which reverts the story, has reached the base.
+async fn settle(project: &Project, store: &Store, story: &Story, base: &str, commit: &str) -> Result<()> {
+    let (main, journal) = (&Git::new(&project.root), Journal::open(project, store, &story.id, &|_| ())?);
+    main.base_tip(&project.config, base).await?;
+    commit::mark_in_place(story, main, [&format!("{commit}^"), commit], Status::Todo).await?;
+    let state = journal.state();
+    if let Some(shipped) = state.offered.last() {
+        journal.record(Event::Undone { commit: commit.into() })?;
         // Otherwise building it again would take up the very work that was undone. Its rounds stay under refs/foreman/.
-        main.ask(&[
-            "update-ref",
-            "-d",
-            &format!("refs/heads/{}", state.setup.branch),
-            state.offered.last().unwrap_or(&reverted),
-        ])
-        .await?;
+        main.ask(&["update-ref", "-d", &format!("refs/heads/{}", state.setup.branch), shipped]).await?;
     }
-    Ok(Undone { story: id.clone(), reverted, commit, pull_request, dependents, shipped_dependents })
+    Ok(())
 }
 
 /// Made in a worktree, so that a conflict leaves nothing in the user's checkout.

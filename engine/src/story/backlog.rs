@@ -87,7 +87,9 @@ fn status_of(story: &Story, shipped: &HashSet<String>) -> Status {
 
 impl Backlog {
     pub async fn read(project: &Project, store: &Store) -> Result<Self> {
-        let contents = folder::read(&project.root, &project.stories_dir())?;
+        let mut contents = folder::read(&project.root, &project.stories_dir())?;
+        let lag = super::upstream::catch_up(project, &mut contents.stories).await?;
+        contents.unreadable.extend(lag.map(Unreadable::from));
         let shipped = shipped(project, store, &contents.stories).await?;
         Ok(Self::new(contents, &shipped))
     }

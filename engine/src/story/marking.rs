@@ -43,7 +43,7 @@ impl Story {
         marked.ok().filter(|marked| decoded(bytes).is_some() && reads_back(marked)).unwrap_or(bytes.into())
     }
 
-    fn within(&self, text: &str, file: &Path) -> Option<Parsed> {
+    pub(super) fn within(&self, text: &str, file: &Path) -> Option<Parsed> {
         if self.file.as_deref() != Some(file) {
             return None;
         }

@@ -16,6 +16,7 @@ mod sprint;
 mod status;
 mod status_line;
 mod style;
+mod upstream;
 
 use std::path::{Path, PathBuf};
 

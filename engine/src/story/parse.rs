@@ -127,7 +127,13 @@ impl Part<'_> {
             criteria: self.criteria(),
             file: Some(self.file.into()),
             text: self.text.trim_start_matches('\n').trim_end().into(),
-            blocker: ["blocker", "blockedby", "blocked"].iter().find_map(|key| self.front.joined(key)),
+            blocker: ["blocker", "blockedby", "blocked"]
+                .iter()
+                .find_map(|key| self.front.joined(key))
+                .filter(|blocker| {
+                    !["", "no", "none", "nothing", "false", "na"]
+                        .contains(&&*crate::front_matter::plain_key(blocker))
+                }),
             source: Source { style: self.style, ..Source::default() },
             id,
         };

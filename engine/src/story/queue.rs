@@ -107,7 +107,10 @@ impl Backlog {
             (Status::InProgress, Claim::None) => {
                 Some("someone has it in progress or in review; set it to todo to hand it to Foreman".into())
             }
-            (Status::Blocked, _) if self.blocking(position).is_empty() => {
+            (status, _)
+                if (status == Status::Blocked || self.stories[position].blocker.is_some())
+                    && self.blocking(position).is_empty() =>
+            {
                 Some(match &self.stories[position].blocker {
                     Some(blocker) => format!("it is blocked: {blocker}"),
                     None => "it is blocked; set it to todo when it can go on".into(),

@@ -154,3 +154,17 @@ fn the_longest_chain_and_cycle_fit_the_stack() {
     assert!(queue.unreachable.len() == COUNT && queue.unreachable[0].1.contains("depends on gone"));
     assert_each_has(&chain("0").problems(), &["7 and 49992 more depend on each other"]);
 }
+
+#[test]
+fn a_blocker_holds_a_story_back_whatever_its_status_unless_it_says_that_there_is_none() {
+    let backlog = backlog(&[
+        ("S-1", "blocker: waiting for legal"),
+        ("S-2", "blocked: true"),
+        ("S-3", "blocked_by: [S-99]"),
+        ("S-4", "blocked: false"),
+        ("S-5", "blocker: N/A"),
+        ("S-6", "blocked_by: []"),
+    ]);
+    let queue = backlog.queue(|_| Claim::None);
+    assert_eq!((ids(&queue.ready), queue.unreachable.len()), ("S-4 S-5 S-6".into(), 3));
+}

@@ -1,0 +1,153 @@
+//! What people do to the checkout, the backlog and the remote while a run is at work.
+
+use crate::remote::shipping;
+use crate::runs::lean;
+use crate::support::backlog::plan;
+use crate::support::chat::Chat;
+use crate::support::*;
+
+fn backlog(count: usize, config: Value) -> World {
+    World::with_backlog(count, lean(config), |_| String::new())
+}
+
+/// Runs each script once, in the checkout, while that story's tester is at work.
+fn meddle(world: &World, scripts: &[(&str, &str)]) {
+    let command = |(story, script): &(&str, &str)| {
+        let mut command = world.command("sh");
+        command.args(["-ec", script]);
+        (story.to_string(), command)
+    };
+    let commands =
+        std::sync::Mutex::new(std::collections::HashMap::<_, _>::from_iter(scripts.iter().map(command)));
+    world.script_backlog(move |request| {
+        let command =
+            (request.role == "tester").then(|| commands.lock().unwrap().remove(&request.story))??;
+        assert!({ command }.status().unwrap().success());
+        None
+    });
+}
+
+#[test]
+fn a_story_that_is_withdrawn_in_any_way_is_not_merged() {
+    let world = backlog(5, json!({}));
+    meddle(
+        &world,
+        &[
+            (
+                "S-1",
+                "mkdir stories/old; sed s/todo/retired/ stories/S-1.md > stories/old/S-1.md; rm stories/S-1.md",
+            ),
+            ("S-2", "rm stories/S-2.md"),
+            ("S-3", "sed -i 's/todo/On hold/' stories/S-3.md"),
+            ("S-4", "sed -i s/todo/done/ stories/S-4.md"),
+        ],
+    );
+    let ran = world.run(&[]);
+    assert_eq!((ran.code, world.shipped_on("trunk")), (0, vec!["S-5".into()]), "{ran:#?}");
+    assert_has(ran.stdout, &["it is retired", "S-2.md is gone", "is now blocked", "is now done"]);
+    assert_eq!(world.foreman(&["build", "S-3", "--json"]).json["outcome"], "shipped");
+}
+
+#[test]
+fn a_story_whose_dependency_is_undone_is_not_merged() {
+    let world = World::with_backlog(2, lean(json!({})), |n| ["", "depends_on: S-1"][n - 1].into());
+    meddle(&world, &[("S-2", &format!("'{FOREMAN}' undo S-1"))]);
+    assert_has(world.run(&[]).stdout, &["S-1, which it depends on, is undone"]);
+    assert_eq!(world.shipped_on("trunk"), ["S-1"]);
+}
+
+#[test]
+fn a_run_keeps_its_base_and_its_checks_whatever_happens_to_the_checkout() {
+    let world = backlog(3, json!({}));
+    world.sh("git rm -q --cached foreman.config.json; git commit -qm 'Keep the config to myself'");
+    meddle(
+        &world,
+        &[
+            (
+                "S-1",
+                "git checkout -qb mine; git commit -q --allow-empty -m Unfinished; echo '{' >> foreman.config.json",
+            ),
+            ("S-2", "git stash -qu"),
+        ],
+    );
+    let ran = world.run(&[]);
+    assert_eq!(
+        (ran.code, world.shipped_on("trunk").len(), world.shipped_on("mine").len()),
+        (0, 3, 0),
+        "{ran:#?}"
+    );
+    assert_has(ran.stderr, &["keeps the config that it had, since", "is gone, so the run keeps"]);
+    assert_has(world.foreman(&["show", "S-3"]).stdout, &["sh check.sh"]);
+}
+
+#[test]
+fn what_a_teammate_has_pushed_counts_though_nobody_has_pulled() {
+    let world = shipping(6, json!({"steps": ["push", "merge"]}));
+    world.sh("git clone -q ../remote.git ../theirs; cd ../theirs/stories
+        sed -i s/todo/done/ S-1.md; sed -i s/todo/in-progress/ S-2.md; echo '- and more' >> S-3.md; git rm -q S-4.md
+        echo '# Something else entirely' > S-7.md; git add -A; git commit -qm Groom; git push -q");
+    meddle(
+        &world,
+        &[(
+            "S-5",
+            "cd ../theirs; sed -i s/todo/retired/ stories/S-5.md; git commit -qam Retire; git push -q",
+        )],
+    );
+    let ran = world.run(&[]);
+    assert_eq!((ran.code, world.shipped_on_remote()), (0, vec!["S-6".into()]), "{ran:#?}");
+    assert_has(
+        ran.stdout + &ran.stderr,
+        &["someone has it in progress", "has changed on origin/trunk", "stories/S-7.md"],
+    );
+    assert_eq!((world.briefs().len(), world.run(&[]).json["stories"].clone()), (6, json!([])));
+}
+
+#[test]
+fn a_remote_that_is_away_for_a_while_pauses_the_run_and_asks_nothing() {
+    let world = shipping(4, json!({"steps": ["push", "merge"]}));
+    world.foreman(&["settings", "set", "limits.backoffSeconds", "1"]);
+    let chat = Chat::hearing(&world);
+    meddle(&world, &[("S-1", "mv ../remote.git ../away.git")]);
+    world.run(&["--detach"]);
+    assert_has(chat.wait_for("is paused"), &["git fetch failed"]);
+    world.sh("mv ../away.git ../remote.git");
+    world.wait_until_quiet();
+    assert_eq!((world.shipped_on_remote().len(), world.decisions().len()), (4, 0));
+}
+
+#[test]
+fn a_stop_during_a_push_merges_nothing() {
+    let world = shipping(1, json!({"steps": ["push", "merge"]}));
+    world.write(
+        "../remote.git/hooks/post-receive",
+        "#!/bin/sh\nrm \"$0\"; kill $(cut -d- -f1 ~/../my*/.foreman/locks/story-s-1.owner); sleep 1\n",
+    );
+    world.build().expect("stopped", 1);
+    assert_eq!(world.shipped_on_remote().len(), 0);
+    world.build().expect("shipped", 1);
+}
+
+#[test]
+fn stories_with_one_trouble_share_one_decision() {
+    let world = backlog(3, json!({"workers": 3}));
+    world.write(".git/index.lock", "");
+    assert_eq!((world.run(&[]).code, world.decisions().len()), (3, 1));
+    world.sh("rm .git/index.lock");
+    assert_eq!((world.run(&[]).code, world.shipped_on("trunk").len()), (0, 3));
+}
+
+#[test]
+fn a_waiting_story_goes_on_once_edited_and_its_question_goes_once_retired() {
+    let world = backlog(2, json!({}));
+    world.script_backlog(|request| {
+        let is_unclear = request.role == "architect" && !request.brief.contains("In Welsh");
+        is_unclear.then(|| plan(&request.story, json!({"buildable": false, "blocker": "Which language?"})))
+    });
+    assert_eq!((world.run(&[]).code, world.decisions().len()), (3, 2));
+    world.sh(
+        "printf '\\n## Notes\\n\\nIn Welsh.\\n' >> stories/S-1.md; sed -i s/todo/retired/ stories/S-2.md",
+    );
+    assert_eq!(world.decisions().len(), 1);
+    assert_eq!(world.run(&["--dry-run"]).json["order"][0]["id"], "S-1");
+    assert_eq!((world.run(&[]).code, world.shipped_on("trunk")), (0, vec!["S-1".into()]));
+}
