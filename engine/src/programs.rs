@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use crate::error::{Error, Result};
 use crate::process::Command;
 
+pub const SUPERVISOR: &str = "foreman-supervisor";
+
 #[derive(Debug, Clone)]
 pub struct Programs {
     pub foreman: PathBuf,

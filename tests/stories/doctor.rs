@@ -27,13 +27,57 @@ fn a_healthy_project_passes_every_line_without_a_request_to_the_users_model() {
         "plugin",
         "guards",
         "confinement",
+        "supervisor",
+        "alerts",
     ];
     names.iter().for_each(|name| drop(line(&examination, name, "ok")));
+    assert_lacks(&examination.stdout, &["\"gh\""]);
     assert_has(line(&examination, "fresh worktree", "ok"), &["passed: sh check.sh"]);
     assert_eq!(
         (examination.code, world.model.requests().len(), world.sh("git status --porcelain")),
         (0, 0, String::new())
     );
+}
+
+#[test]
+fn pull_requests_need_gh_and_a_channel_needs_its_secret() {
+    let world = World::new();
+    world.configure(json!({"ship": {"steps": ["push", "pr"]}, "notify": {"channel": "slack"}}));
+    let examine =
+        || Ran::of(world.foreman_command(&["doctor", "--json"]).env("FOREMAN_CLAUDE", "/no/claude"));
+    world.sh("mkdir ../git-alone; ln -s \"$(command -v git)\" ../git-alone");
+    let without_gh = Ran::of(
+        world
+            .foreman_command(&["doctor", "--json"])
+            .env("FOREMAN_CLAUDE", "/no/claude")
+            .env("PATH", world.root.join("git-alone")),
+    );
+    assert_has(&line(&without_gh, "gh", "fail")["fix"], &["install the GitHub CLI"]);
+
+    world.add_program("gh", "#!/bin/sh\necho 'You are not logged into any GitHub hosts.' >&2; exit 1");
+    world.set_env("SLACK_BOT_TOKEN", "a-dummy-token");
+    let examination = examine();
+    assert_has(&line(&examination, "gh", "fail")["fix"], &["gh auth login"]);
+    assert_has(&line(&examination, "alerts", "warn")["fix"], &["FOREMAN_ALERT_TARGET"]);
+
+    world.add_program(
+        "gh",
+        "#!/bin/sh\necho 'Logged in to github.com'; echo 'Failed to log in to another'; exit 1",
+    );
+    world.set_env("FOREMAN_ALERT_TARGET", "C1");
+    let examination = examine();
+    line(&examination, "gh", "ok");
+    assert_has(line(&examination, "alerts", "ok"), &["the Slack bot"]);
+    assert_lacks(examination.stdout, &["a-dummy-token"]);
+}
+
+#[test]
+fn a_failing_install_has_a_fix_of_its_own() {
+    let world = World::new();
+    world.configure(json!({"install": {"run": "echo no such package; false"}}));
+    let examination =
+        Ran::of(world.foreman_command(&["doctor", "--deep", "--json"]).env("FOREMAN_CLAUDE", "/no/claude"));
+    assert_has(line(&examination, "fresh worktree", "fail"), &["no such package", "`install` command"]);
 }
 
 #[test]
@@ -44,6 +88,7 @@ fn each_trouble_is_named_with_its_fix() {
     world.write("stories/bad.md", "---\nstatus: nearly\n---\n");
     world.write(".claude/foreman/traits/testers.md", "A rule that nobody gets.");
     world.install_programs();
+    world.sh("rm -f '../installed programs/foreman-supervisor'");
     world.write("../installed programs/foreman-guard", "#!/bin/sh\n");
     let examination =
         Ran::of(world.foreman_command(&["doctor", "--deep", "--json"]).env_remove("ANTHROPIC_API_KEY"));
@@ -57,6 +102,7 @@ fn each_trouble_is_named_with_its_fix() {
     assert_has(line(&examination, "traits", "warn"), &["testers.md"]);
     assert_has(&line(&examination, "sign-in", "fail")["fix"], &["claude auth login"]);
     assert_has(line(&examination, "plugin", "warn"), &["foreman install"]);
+    assert_has(line(&examination, "supervisor", "fail"), &["foreman-supervisor is missing"]);
     assert_has(line(&examination, "guards", "fail"), &["did not deny"]);
     assert_has(line(&examination, "fresh worktree", "fail"), &["cat uncommitted", "envFile"]);
 

@@ -83,3 +83,22 @@ fn a_proof_in_a_commit_message_is_guarded_like_any_other() {
     assert_eq!((verified.code, world.sh("git tag")), (1, String::new()));
     assert_has(verified.stdout, &["Foreman guard (git)"]);
 }
+
+#[test]
+fn a_story_that_has_left_the_base_is_not_shown_as_shipped() {
+    let world = World::new();
+    let shown = || {
+        let receipt = world.foreman(&["show", "S-1", "--json"]).json;
+        format!("{} {}", receipt["outcome"], receipt["note"])
+    };
+    let commit = world.build().expect("shipped", 1).json["commit"].clone();
+    world.sh("git reset -q --hard HEAD^");
+    assert_has(shown(), &["\"built\"", "trunk no longer has it"]);
+    world.sh(&format!("git reset -q --hard {commit}"));
+    assert_eq!(shown(), "\"shipped\" null");
+    assert_eq!(world.foreman(&["undo", "S-1"]).code, 0);
+    assert_has(shown(), &["\"built\"", "undone"]);
+    world.sh("rm -r .foreman");
+    assert_has(shown(), &["\"built\"", "undone"]);
+    assert_has(world.foreman(&["verify", "S-1"]).stdout, &["run on that commit", "undone"]);
+}

@@ -114,7 +114,12 @@ pub(crate) async fn raise_despite_faults(project: &Project, store: &Store, alert
     }
 }
 
+/// Where alerts go, if anywhere. The error says how to finish a set-up that is only half made.
+pub(crate) fn destination(project: &Project) -> Result<Option<&'static str>, String> {
+    Ok(Route::of(&project.config.notify)?.map(|route| route.name()))
+}
+
 /// What is wrong with a set-up that is only half made.
 pub fn setup_problem(project: &Project) -> Option<String> {
-    Route::of(&project.config.notify).err().map(|problem| format!("no alerts will be sent: {problem}"))
+    destination(project).err().map(|problem| format!("no alerts will be sent: {problem}"))
 }

@@ -1,6 +1,8 @@
 //! `foreman doctor`: what would get in a story's way, each with its fix. It spends no tokens.
 
 mod claude;
+mod deep;
+mod outside;
 mod project;
 mod walls;
 
@@ -80,7 +82,12 @@ pub async fn examine(
     let project = crate::project_for_reading(cwd);
     let in_project = async {
         match &project {
-            Ok(project) => project::lines(project, user).await,
+            Ok(project) => {
+                let (mut lines, github) =
+                    tokio::join!(project::lines(project, user), outside::github(project));
+                lines.extend(github.into_iter().chain([outside::alerts(project)]));
+                lines
+            }
             Err(error) => {
                 vec![Line::fail("config", error, "correct it; the lines about the project depend on it")]
             }
@@ -89,12 +96,9 @@ pub async fn examine(
     let (mut lines, of_claude, guards, confinement) =
         tokio::join!(in_project, claude::lines(user, root), walls::guards(user), walls::confinement());
     lines.extend(of_claude);
-    lines.extend([Line::of("guards", guards), Line::of("confinement", confinement)]);
+    lines.extend([Line::of("guards", guards), Line::of("confinement", confinement), outside::supervisor()]);
     if let (true, Ok(project)) = (deep, &project) {
-        lines.push(Line::of(
-            project::FRESH_WORKTREE,
-            project::fresh_worktree(project, user, cancel, progress).await,
-        ));
+        lines.push(Line::of(deep::NAME, deep::fresh_worktree(project, cancel, progress).await));
     }
     Ok(Examination { ok: lines.iter().all(|line| line.status != Health::Fail), checks: lines })
 }

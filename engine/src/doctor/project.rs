@@ -1,24 +1,20 @@
 //! The doctor's lines about the project.
 
 use foreman_config::paths::{CONFIG_FILE, UserDirs};
-use foreman_config::{Model, Project, Stage};
+use foreman_config::{Model, Project};
 use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
-use tokio_util::sync::CancellationToken;
 
 use super::Line;
 use crate::agent::{Agent, model_for};
-use crate::checks::{Mode, Report, Runner, Selection, Shell};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::git::Git;
 use crate::pipeline::{Event, State};
 use crate::review;
 use crate::store::Store;
 use crate::story::Backlog;
 use crate::words::{count, short};
-use crate::worktree::{Slot, Worktree};
 
-pub const FRESH_WORKTREE: &str = "fresh worktree";
 const OLDEST_GIT: [u32; 2] = [2, 30];
 
 pub async fn lines(project: &Project, user: &UserDirs) -> Vec<Line> {
@@ -177,47 +173,4 @@ fn agent_models(store: &Store) -> Result<Line> {
     };
     let fix = "look for an ANTHROPIC_DEFAULT_*_MODEL variable, a gateway or a plan that swaps the model";
     Ok(Line::unless("agent models", &mismatches, fix, fine))
-}
-
-/// As a story would find the base: nothing of the user's checkout, and confined.
-pub async fn fresh_worktree(
-    project: &Project,
-    user: &UserDirs,
-    cancel: &CancellationToken,
-    progress: &(dyn Fn(&str) + Sync),
-) -> Result<Line> {
-    let Project { root, state_dir, config } = project;
-    let main = Git::new(root);
-    let base = main.base_tip(config, &main.base_branch(config).await?).await?;
-    let store = &Store::open(state_dir)?;
-    let (slot, _lock) = Slot::claim(user, root, None, cancel).await?;
-    let worktree = Worktree::new(slot, root, config);
-    let stage = Stage::without_story(project, worktree.dir(), &base);
-    let run = async {
-        worktree.slot.prepare()?;
-        worktree.discard()?;
-        worktree.check_out(None, &base).await?;
-        let shell = &worktree.shell(&stage, state_dir.join("logs/doctor"))?;
-        let install = worktree.install(&Shell { confine: None, ..shell.clone() }, cancel, progress).await?;
-        let mut results = Vec::from_iter(install);
-        if results.iter().all(|install| install.passed()) {
-            let runner = Runner {
-                shell,
-                config,
-                state_dir,
-                store,
-                records: true,
-                judges_rewrites: true,
-                cancel,
-                progress,
-            };
-            results.extend(runner.run(Selection::All, Mode::Fresh).await?.results);
-        }
-        Ok::<_, Error>(Report::new(results))
-    };
-    let report = run.await;
-    worktree.release()?;
-    let report = report?;
-    let fix = "if it passes in your checkout, it needs something uncommitted: name that under `install` or `envFile`";
-    Ok(if report.passed { Line::ok(FRESH_WORKTREE, report) } else { Line::fail(FRESH_WORKTREE, report, fix) })
 }

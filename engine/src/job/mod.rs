@@ -75,7 +75,7 @@ pub async fn start(workshop: &Workshop, order: Order<'_>) -> Result<View> {
         pid: None,
         exit_code: None,
     };
-    let mut supervisor = Command::new(programs::beside_own("foreman-supervisor")?);
+    let mut supervisor = Command::new(programs::beside_own(programs::SUPERVISOR)?);
     supervisor.arg(&project.state_dir).arg(&id).current_dir(order.cwd);
     workshop.begin(&Work::new(project, id.clone(), label, order.flow, Detail::Job(job)))?;
     Ok(workshop.view(&workshop.ledger().hand_over(&id, Ok(supervisor)).await?))

@@ -15,10 +15,13 @@ use crate::error::{Error, Result};
 use crate::gate::{BaseRun, Flag};
 use crate::git::Git;
 use crate::pipeline::{Outcome, Raised, StageRecord, State};
+use crate::ship;
 use crate::store::Store;
 
 pub(crate) use trailers::{latest_commit, stories_on, undo_trailer};
 pub use verify::{Verification, verify};
+
+const UNDONE: &str = "It was merged, and has since been undone.";
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Receipt {
@@ -26,9 +29,12 @@ pub struct Receipt {
     pub title: String,
     pub outcome: Outcome,
     pub commit: Option<String>,
+    /// What became of a story that shipped and is no longer on the base.
+    pub note: Option<String>,
     pub criteria: Vec<Proven>,
     pub checks: Vec<CheckResult>,
     pub flags: Vec<RuledFlag>,
+    pub gate_failures: Vec<GateFailure>,
     pub verdicts: Vec<Judged>,
     /// What is still open, and the last round's minor findings.
     pub findings: Vec<Raised>,
@@ -66,6 +72,12 @@ pub struct RuledFlag {
     pub accepted: Option<String>,
 }
 
+#[derive(Debug, Clone, Serialize)]
+pub struct GateFailure {
+    pub round: u32,
+    pub rule: String,
+}
+
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Judged {
     pub role: String,
@@ -100,6 +112,10 @@ impl Receipt {
             flag: flag.clone(),
             accepted: tester.and_then(|verdict| flag.accepted_because(verdict)).map(String::from),
         });
+        let gate_failures = state.rounds.iter().flat_map(|round| {
+            let findings = round.current_gate().into_iter().flat_map(|gate| &gate.findings);
+            findings.map(|finding| GateFailure { round: round.number, rule: finding.rule.clone() })
+        });
         let verdicts = state.rounds.iter().flat_map(|round| {
             round.judgements.iter().map(|(role, judged)| Judged {
                 role: role.clone(),
@@ -120,9 +136,11 @@ impl Receipt {
             title: state.setup.story.title.clone(),
             outcome: state.outcome(),
             commit: state.ship_commit.clone(),
+            note: None,
             criteria: criteria.collect(),
             checks: last_gate.checks.clone(),
             flags: flags.collect(),
+            gate_failures: gate_failures.collect(),
             verdicts: verdicts.collect(),
             findings: state.findings(),
             disputes: state
@@ -139,6 +157,11 @@ impl Receipt {
             }),
         }
     }
+
+    /// For a story that did ship. Its commit still exists, so it counts as built.
+    fn off_the_base(self, note: &str) -> Self {
+        Self { outcome: Outcome::Built, note: Some(note.into()), ..self }
+    }
 }
 
 /// From the store, or from the story's commit where this checkout did not build it.
@@ -150,12 +173,17 @@ pub async fn show(cwd: &Path, story: &str) -> Result<Receipt> {
         Vec::new()
     };
     if let (Some(first), Some(last)) = (events.first(), events.last()) {
-        let mut receipt = Receipt::of(
-            &State::fold(events.iter().map(|logged| &logged.event)),
-            last.at.duration_since(first.at).as_secs_f64(),
-        );
+        let state = &State::fold(events.iter().map(|logged| &logged.event));
+        let mut receipt = Receipt::of(state, last.at.duration_since(first.at).as_secs_f64());
         if receipt.outcome == Outcome::Stopped && crate::pipeline::is_being_built(&project.state_dir, story) {
             receipt.outcome = Outcome::Running;
+        } else if state.is_undone {
+            receipt = receipt.off_the_base(UNDONE);
+        } else if state.is_shipped && !ship::is_on_base(&Git::new(&project.root), state).await? {
+            let base = &state.setup.base_branch;
+            receipt = receipt.off_the_base(&format!(
+                "It was merged, but {base} no longer has it. With its status at todo, building it merges it again."
+            ));
         }
         return Ok(receipt);
     }

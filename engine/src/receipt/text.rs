@@ -24,6 +24,7 @@ impl Display for Receipt {
             }
             None => writeln!(f, " (read from the commit, which holds only the receipt's core)")?,
         }
+        self.note.iter().try_for_each(|note| writeln!(f, "{note}"))?;
         section(f, "Criteria", &self.criteria)?;
         section(
             f,
@@ -31,6 +32,11 @@ impl Display for Receipt {
             self.checks.iter().map(|check| format!("{}: {}", check.status.word(), check.run)),
         )?;
         section(f, "Flags", &self.flags)?;
+        section(
+            f,
+            "Sent back by the gate",
+            self.gate_failures.iter().map(|failure| format!("{} {}", failure.round, failure.rule)),
+        )?;
         section(f, "Verdicts", &self.verdicts)?;
         section(f, "Findings", &self.findings)?;
         section(

@@ -8,7 +8,7 @@ use foreman_config::Config;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Judged, Proven, Receipt};
+use super::{Judged, Proven, Receipt, UNDONE};
 use crate::checks::{CheckResult, CheckStatus};
 use crate::error::{Error, Result};
 use crate::gate::BaseRun;
@@ -68,7 +68,10 @@ impl Receipt {
             if let Some((commit, message)) = latest_commit(git, revisions, story).await? {
                 let damaged =
                     |error| Error::Failed(format!("the receipt in commit {commit} is damaged: {error}"));
-                return Self::read(&commit, &message, outcome).map(Some).map_err(damaged);
+                let receipt = Self::read(&commit, &message, outcome).map_err(damaged)?;
+                let is_undone = outcome == Outcome::Shipped
+                    && !stories_in(git, "HEAD").await?.contains(&story.to_lowercase());
+                return Ok(Some(if is_undone { receipt.off_the_base(UNDONE) } else { receipt }));
             }
         }
         Ok(None)
@@ -100,6 +103,8 @@ impl Receipt {
             title: message.lines().next().unwrap_or_default().into(),
             outcome,
             commit: Some(commit.into()),
+            note: None,
+            gate_failures: Vec::new(),
             criteria: all(message, "Criterion")?
                 .into_iter()
                 .map(criterion)
@@ -142,7 +147,12 @@ pub fn undo_trailer(story: &str) -> String {
 
 /// The lower-case ids of the stories that have a commit on the base, and have not been undone since.
 pub async fn stories_on(git: &Git, config: &Config, branch: &str) -> Result<HashSet<String>> {
-    let (grep, [base, _]) = (format!("--grep={PREFIX}\\(Story\\|Undo\\):"), base_refs(config, branch));
+    let [base, _] = base_refs(config, branch);
+    stories_in(git, &base).await
+}
+
+async fn stories_in(git: &Git, revision: &str) -> Result<HashSet<String>> {
+    let grep = format!("--grep={PREFIX}\\(Story\\|Undo\\):");
     let log = [
         "log",
         "--no-show-signature",
@@ -151,7 +161,7 @@ pub async fn stories_on(git: &Git, config: &Config, branch: &str) -> Result<Hash
         "--reverse",
         "--format=%B",
         &grep,
-        &base,
+        revision,
         "--",
     ];
     let mut stories = HashSet::new();

@@ -13,7 +13,7 @@ use crate::gate::{require_a_test, run_guarded};
 use crate::git::Git;
 use crate::pipeline::Outcome;
 use crate::words::short;
-use crate::worktree::{Slot, Worktree};
+use crate::worktree::{Start, Worktree};
 
 #[derive(Debug, Serialize)]
 pub struct Verification {
@@ -24,6 +24,8 @@ pub struct Verification {
     pub tested: String,
     /// False too if there was no proof to run.
     pub passed: bool,
+    /// Set if the story has been undone.
+    pub note: Option<String>,
     pub criteria: Vec<Verified>,
 }
 
@@ -54,7 +56,7 @@ pub async fn verify(
         ))
     };
     let receipt = Receipt::find_in_history(&main, story).await?.ok_or_else(unknown)?;
-    let commit = receipt.commit.unwrap_or_default();
+    let commit = &receipt.commit.clone().unwrap_or_default();
     let tested = match receipt.outcome {
         Outcome::Shipped => match main.run(&["stash", "create"]).await? {
             edits if edits.is_empty() => main.run(&["rev-parse", "HEAD"]).await?,
@@ -63,46 +65,51 @@ pub async fn verify(
         _ => commit.clone(),
     };
 
-    let (slot, _lock) = Slot::claim(&crate::user_dirs()?, &project.root, None, cancel).await?;
-    let worktree = Worktree::new(slot, &project.root, &project.config);
-    let (story, stage) = (receipt.story, Stage::without_story(&project, worktree.dir(), &commit));
-    let run = async {
-        worktree.slot.prepare()?;
-        worktree.check_out(None, &tested).await?;
-        let shell = worktree.shell(&stage, worktree.slot.notes.join("logs"))?;
-        let installed = worktree.install(&Shell { confine: None, ..shell.clone() }, cancel, progress).await?;
-        if let Some(failure) = installed.filter(|install| !install.passed()) {
-            return Err(Error::Failed(failure.to_string()));
-        }
-        let mut criteria: Vec<Verified> = Vec::new();
-        let mut is_built = false;
-        for Proven { id, text, proof, .. } in receipt.criteria {
-            let result = match (criteria.iter().find(|done| Some(&done.result.run) == proof.as_ref()), proof)
-            {
-                (Some(done), _) => done.result.clone(),
-                (None, Some(proof)) => {
-                    let prove = || run_guarded(&shell, &stage, &proof, cancel, progress);
-                    let mut result = prove().await?;
-                    if !result.passed() && !is_built {
-                        run_checks(&shell, &stage, &receipt.checks, cancel, progress).await?;
-                        is_built = true;
-                        result = prove().await?;
-                    }
-                    require_a_test(result)
-                }
-                (None, None) => CheckResult::default(),
-            };
-            criteria.push(Verified { id, text, result });
-        }
-        Ok(criteria)
-    };
-    let criteria = run.await;
-    worktree.release()?;
-    let criteria = criteria?;
+    let (project, receipt) = (&project, &receipt);
+    let criteria = Worktree::borrow(project, &tested, Start::Warm, cancel, |worktree| async move {
+        let stage = Stage::without_story(project, worktree.dir(), commit);
+        run_proofs(&worktree, &stage, receipt, cancel, progress).await
+    })
+    .await?;
     let proofs: Vec<_> =
         criteria.iter().map(|verified| &verified.result).filter(|result| !result.run.is_empty()).collect();
     let passed = !proofs.is_empty() && proofs.iter().all(|result| result.passed());
-    Ok(Verification { story, commit, tested, passed, criteria })
+    let (story, note) = (receipt.story.clone(), receipt.note.clone());
+    Ok(Verification { story, commit: commit.clone(), tested, passed, note, criteria })
+}
+
+async fn run_proofs(
+    worktree: &Worktree,
+    stage: &Stage,
+    receipt: &Receipt,
+    cancel: &CancellationToken,
+    progress: &(dyn Fn(&str) + Sync),
+) -> Result<Vec<Verified>> {
+    let shell = worktree.shell(stage, worktree.slot.notes.join("logs"))?;
+    let installed = worktree.install(&Shell { confine: None, ..shell.clone() }, cancel, progress).await?;
+    if let Some(failure) = installed.filter(|install| !install.passed()) {
+        return Err(Error::Failed(failure.to_string()));
+    }
+    let mut criteria: Vec<Verified> = Vec::new();
+    let mut is_built = false;
+    for Proven { id, text, proof, .. } in &receipt.criteria {
+        let result = match (criteria.iter().find(|done| Some(&done.result.run) == proof.as_ref()), proof) {
+            (Some(done), _) => done.result.clone(),
+            (None, Some(proof)) => {
+                let prove = || run_guarded(&shell, stage, proof, cancel, progress);
+                let mut result = prove().await?;
+                if !result.passed() && !is_built {
+                    run_checks(&shell, stage, &receipt.checks, cancel, progress).await?;
+                    is_built = true;
+                    result = prove().await?;
+                }
+                require_a_test(result)
+            }
+            (None, None) => CheckResult::default(),
+        };
+        criteria.push(Verified { id: *id, text: text.clone(), result });
+    }
+    Ok(criteria)
 }
 
 /// The gate ran these before the proofs, and a proof may need what they build.
@@ -126,6 +133,7 @@ impl std::fmt::Display for Verification {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let on = if self.tested == self.commit { "that commit" } else { "your checkout's tracked files" };
         writeln!(f, "{}: the proofs in {}, run on {on}", self.story, short(&self.commit))?;
+        self.note.iter().try_for_each(|note| writeln!(f, "{note}"))?;
         for Verified { id, text, result } in &self.criteria {
             let result = if result.run.is_empty() {
                 "no proof; it was only observed".into()

@@ -24,6 +24,18 @@ const MOST_FAILURES_TOLD: usize = 5;
 pub(crate) struct GitHub<'a>(pub &'a Git);
 
 impl GitHub<'_> {
+    pub async fn require_sign_in(&self) -> Result<()> {
+        let output = self.gh(&["auth", "status"], "").await?;
+        // It also fails when one of several accounts has lapsed.
+        let said = format!("{}{}", String::from_utf8_lossy(&output.stdout), output.stderr);
+        match output.end {
+            End::Exited(0) => Ok(()),
+            End::Exited(_) if said.contains("Logged in to") => Ok(()),
+            End::Exited(_) => Err(not_signed_in()),
+            _ => printed("auth status", output).map(drop),
+        }
+    }
+
     /// The story's pull request, even one whose opening a crash kept from being recorded.
     pub async fn pull_request_of(&self, state: &State) -> Result<Option<PullRequest>> {
         match &state.pull_request {
@@ -149,10 +161,14 @@ impl GitHub<'_> {
     }
 }
 
+fn not_signed_in() -> Error {
+    Error::Failed("gh is not signed in; run `gh auth login`".into())
+}
+
 fn printed(command: &str, output: Output) -> Result<String> {
     match output.end {
         End::Exited(0) => Ok(String::from_utf8_lossy(&output.stdout).into()),
-        NEEDS_SIGN_IN => Err(Error::Failed("gh is not signed in; run `gh auth login`".into())),
+        NEEDS_SIGN_IN => Err(not_signed_in()),
         end => {
             let is_outage =
                 end == End::TimedOut || SIGNS_OF_AN_OUTAGE.iter().any(|sign| output.stderr.contains(sign));

@@ -15,7 +15,7 @@ use crate::store::Store;
 use crate::story::{Backlog, Status, Story, slug};
 use crate::words::short;
 use crate::work::Workshop;
-use crate::worktree::{Slot, Worktree};
+use crate::worktree::{Start, Worktree};
 
 #[derive(Debug, Serialize)]
 pub struct Undone {
@@ -147,11 +147,7 @@ async fn make_revert(
     tip: &str,
     cancel: &CancellationToken,
 ) -> Result<String> {
-    let (slot, _lock) = Slot::claim(&crate::user_dirs()?, &project.root, None, cancel).await?;
-    let worktree = Worktree::new(slot, &project.root, &project.config);
-    let git = &worktree.git;
-    let revert = async {
-        worktree.check_out(None, tip).await?;
+    Worktree::borrow(project, tip, Start::Warm, cancel, |Worktree { git, .. }| async move {
         let reverted = git
             .call(&["-c", "rerere.enabled=false", "revert", "--no-commit", "--mainline=1", commit])
             .output()
@@ -178,9 +174,8 @@ async fn make_revert(
             undo_trailer(&story.id)
         );
         git.commit_tree(&tree?, &[tip], &message, git.signs_commits().await?).await
-    };
-    let made = revert.await;
-    worktree.release().and(made)
+    })
+    .await
 }
 
 impl std::fmt::Display for Undone {

@@ -1,5 +1,6 @@
 //! A story's own checkout, outside the project.
 
+mod borrow;
 mod commit;
 mod env;
 mod install;
@@ -21,6 +22,7 @@ use crate::git::{Git, Status};
 use crate::process::Env;
 use crate::programs::Programs;
 
+pub use borrow::Start;
 pub use slot::Slot;
 
 #[derive(Clone)]
