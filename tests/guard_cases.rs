@@ -69,6 +69,14 @@ fn the_policy_holds_for_inline_code_and_rare_syntax() {
     check(include_str!("data/guard-edges.jsonl"), false);
 }
 
+#[test]
+fn a_linter_that_would_fix_everything_is_told_to_name_its_files() {
+    let world = World::new();
+    let event = world.event("foreman:builder", "Bash", &json!({"command": "npx eslint . --fix"}));
+    let said = format!("{:?}", denial(&feed(&mut world.guard(), event)));
+    assert!(said.contains("name the files") && !said.contains("`checks` tool"), "{said}");
+}
+
 fn named(verdict: Result<(), Denial>) -> &'static str {
     verdict.map_or_else(|denial| denial.rule.name(), |()| "allow")
 }

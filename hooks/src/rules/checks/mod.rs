@@ -91,6 +91,10 @@ impl<'a> Checks<'a> {
         match self.check_run_by(in_project.as_ref().unwrap_or(call), 0) {
             None => Ok(()),
             Some(_) if self.is_architect() => Rule::Checks.deny(ARCHITECT_READS_ONLY),
+            Some(check) if call.args.iter().any(|word| word == "--fix") => Rule::Checks.deny(format!(
+                "this runs the check `{check}` by hand, and would rewrite any file of the project. \
+                 Run the linter itself, and name the files or the package to fix"
+            )),
             Some(check) => Rule::Checks.deny(format!(
                 "this runs the check `{check}` by hand. Use the `checks` tool, which records the result, \
                  or narrow the run to the tests or files that you name"

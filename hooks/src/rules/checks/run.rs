@@ -14,6 +14,8 @@ const MANIFESTS: &str = "package.json Cargo.toml pyproject.toml go.mod Makefile 
 const MODES: &str = "--check --check-only --noEmit --dry-run --test --verify-no-changes";
 const RUNS_NOTHING: &str = "--help -h --version --list -list --listTests --collect-only --co --no-run --init \
                             --print-config --showConfig --show-config --fixtures --markers --explain --clearCache";
+/// Switches that narrow a test run as a name does.
+const SUBSETS: &str = "--lib --doc --bins --examples --lf --last-failed --onlyFailures";
 const CHECKING_WORDS: [&str; 6] = ["test", "lint", "check", "verify", "types", "spec"];
 
 #[derive(Debug, PartialEq)]
@@ -114,9 +116,15 @@ impl Run {
                 let operands = if call.program == "go" && operands.is_empty() { &["."] } else { operands };
                 let script = (call.spelling.contains('/') || call.program.ends_with(".sh"))
                     .then(|| call.path(&call.spelling));
+                let runs_tests = task == "test" || runner.kind == Kind::Paths && !runner.lints;
+                let subsets: Vec<_> = words
+                    .iter()
+                    .map(String::as_str)
+                    .filter(|word| runs_tests && listed(SUBSETS, word))
+                    .collect();
                 vec![Self {
                     script,
-                    ..run(runner, &call.program, task, &words, &[operands, &filters].concat())
+                    ..run(runner, &call.program, task, &words, &[operands, &filters, &subsets].concat())
                 }]
             }
         }
