@@ -99,10 +99,7 @@ fn pull_requests_are_offered_and_written_on_request() {
     assert_eq!(world.foreman(&["init", "--json"]).json["offers_pull_requests"], true);
     assert_has(world.read("foreman.config.json"), &["// \"ship\"", "\"baseBranch\": \"trunk\""]);
     world.sh("rm foreman.config.json");
-    assert_has(
-        world.foreman(&["init", "--pull-requests"]).stdout,
-        &["Stories ship by", "stops such a story"],
-    );
+    assert_has(world.foreman(&["init", "--pull-requests"]).stdout, &["Stories ship by pull request."]);
 }
 
 #[test]
@@ -114,4 +111,26 @@ fn a_python_app_of_loose_modules_gets_its_dependencies_and_is_not_packaged() {
     let install = world.foreman(&["init", "--json"]).json["install"].to_string();
     assert_has(&install, &["'six>=1'"]);
     assert_lacks(install, &["-e ."]);
+}
+
+#[test]
+fn a_script_that_the_tests_already_run_is_no_check_of_its_own() {
+    for (test, checks) in [
+        ("npm run --silent lint && tape", json!(["npm run typescript", "npm test"])),
+        ("npm run lint; tape", json!(["npm run lint", "npm run typescript", "npm test"])),
+    ] {
+        let package = json!({"scripts": {"lint": "standard", "typescript": "tsc", "test": test}});
+        assert_eq!(initialised(&[("package.json", &package.to_string())]).1["checks"], checks);
+    }
+}
+
+#[test]
+fn agents_may_search_the_sources_of_crates_and_nothing_else_of_cargos() {
+    let (world, _) = initialised(&[("Cargo.toml", "")]);
+    let judged = |folder| {
+        world.foreman(&["guard", "explain", "--role", "architect", &format!("grep -r x ~/{folder}")]).stdout
+    };
+    assert!(judged(".cargo/registry/src/index/serde").starts_with("allow"));
+    assert_has(judged(".cargo"), &["deny", "`search`"]);
+    assert_has(world.foreman(&["init"]).stdout, &["Next: `foreman doctor --deep`"]);
 }

@@ -46,6 +46,11 @@ pub fn render(survey: &Survey, base_branch: &str, shipping: Shipping) -> String 
         let comment = r#"A story ships only when these pass. Add yours, such as { "run": "./test.sh" }."#;
         sections.push(section(comment, "\"checks\": []".into()));
     }
+    if !survey.library_folders.is_empty() {
+        let guards = on_one_line(&json!({"searchAlso": survey.library_folders}));
+        sections
+            .push(section("Agents may search your dependencies' sources.", format!("\"guards\": {guards}")));
+    }
     if shipping != Shipping::Local {
         let off = if shipping == Shipping::Offered { "// " } else { "" };
         let comment = "Ship by pull request.";

@@ -131,6 +131,6 @@ impl fmt::Display for Report {
         self.install.iter().try_for_each(|run| writeln!(f, "install  {run}"))?;
         self.checks.iter().try_for_each(|run| writeln!(f, "check    {run}"))?;
         self.notes.iter().try_for_each(|note| writeln!(f, "\n{note}"))?;
-        writeln!(f, "\nNext: `foreman checks`, then `foreman stories` and `foreman build <id>`.")
+        writeln!(f, "\nNext: `foreman doctor --deep`, then `foreman stories` and `foreman build <id>`.")
     }
 }

@@ -14,7 +14,7 @@ const LOCK_FILES: [(&str, &str); 4] = [
 /// The usual names of each kind of check. The first that is usable is taken.
 const SCRIPTS: [&[&str]; 4] = [
     &["lint", "lint:check"],
-    &["typecheck", "type-check", "check-types"],
+    &["typecheck", "type-check", "check-types", "typescript", "test:types", "test:typescript"],
     &["build"],
     &["test", "test:ci", "test:run", "test:unit"],
 ];
@@ -34,9 +34,20 @@ pub fn look(survey: &mut Survey) {
     install(survey, &package, manager);
 
     let scripts = &package["scripts"];
-    for names in SCRIPTS {
-        let mut bodies = names.iter().filter_map(|name| Some((*name, scripts[name].as_str()?)));
-        let Some((name, body)) = bodies.find(|(_, body)| is_a_check(body, scripts, 0)) else { continue };
+    let usable = |name: &&'static str| {
+        scripts[name].as_str().filter(|body| is_a_check(body, scripts, 0)).map(|body| (*name, body))
+    };
+    let chosen: Vec<_> = SCRIPTS.iter().filter_map(|names| names.iter().find_map(usable)).collect();
+    for &(name, body) in &chosen {
+        // `test` often runs `lint` first, and fails when that does.
+        let is_run_by =
+            |test: &str| !test.contains([';', '|']) && called_by(test).any(|called| called == name);
+        if chosen
+            .last()
+            .is_some_and(|(last, body)| *last != name && last.starts_with("test") && is_run_by(body))
+        {
+            continue;
+        }
         // These runners watch unless they are told that nobody is there.
         let watches = ["vitest", "react-scripts test", "craco test"].iter().any(|tool| body.contains(tool));
         let (ci, verb) = (if watches { "CI=true " } else { "" }, if name == "test" { "" } else { "run " });
@@ -73,6 +84,15 @@ fn install(survey: &mut Survey, package: &Value, manager: &str) {
     });
 }
 
+/// The words of a script that may name other scripts.
+fn called_by(body: &str) -> impl Iterator<Item = &str> {
+    let words = || body.split_whitespace().filter(|word| !["--silent", "-s"].contains(word));
+    words()
+        .zip(words().skip(1))
+        .filter(|(verb, _)| ["run", "yarn", "pnpm"].contains(verb))
+        .map(|(_, name)| name)
+}
+
 /// Whether a script ends by itself, leaves the sources alone and can pass, as must those it calls.
 fn is_a_check(body: &str, scripts: &Value, depth: u8) -> bool {
     let words: Vec<_> = body.split_whitespace().collect();
@@ -87,8 +107,7 @@ fn is_a_check(body: &str, scripts: &Value, depth: u8) -> bool {
         .split(['&', ';'])
         .map(str::trim)
         .all(|command| ["", "echo", "exit", "true"].contains(&command.split(' ').next().unwrap_or_default()));
-    let callers = words.windows(2).filter(|pair| ["run", "yarn", "pnpm"].contains(&pair[0]));
-    let mut called = callers.filter_map(|pair| scripts[pair[1]].as_str());
+    let mut called = called_by(body).filter_map(|name| scripts[name].as_str());
     !(watches || is_placeholder || has("--fix") || has("--write"))
         && (depth == 3 || called.all(|body| is_a_check(body, scripts, depth + 1)))
 }

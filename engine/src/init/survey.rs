@@ -16,6 +16,8 @@ pub struct Survey {
     /// As they are written in the config.
     pub checks: Vec<Value>,
     pub installs: Vec<InstallStep>,
+    /// Where dependencies' sources are kept, if that is outside the project.
+    pub library_folders: Vec<&'static str>,
     pub notes: Vec<String>,
 }
 
@@ -66,6 +68,7 @@ fn cargo(survey: &mut Survey) {
         return;
     }
     survey.kinds.push("Cargo");
+    survey.library_folders.push("~/.cargo/registry/src");
     // A linter that the project never took up would fail on the base.
     if survey.has_any(&["rustfmt.toml", ".rustfmt.toml"]) {
         survey.check("cargo fmt --all --check");
@@ -80,6 +83,7 @@ fn cargo(survey: &mut Survey) {
 fn go(survey: &mut Survey) {
     if survey.has("go.mod") {
         survey.kinds.push("Go");
+        survey.library_folders.push("~/go/pkg/mod");
         survey.check("go vet ./...");
         survey.check("go test ./...");
     }
