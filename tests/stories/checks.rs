@@ -228,3 +228,10 @@ fn inputs_that_are_mistyped_ignored_or_behind_a_link_never_make_a_wrong_reuse() 
         assert!(!is_reused(&world), "{input}");
     }
 }
+
+#[test]
+fn a_pipe_that_is_cut_short_is_explained() {
+    let world = World::new();
+    world.configure(json!({"checks": [{"run": "yes | grep -q y"}]}));
+    assert_has(world.foreman(&["checks"]).stdout, &["exit code 141", "pipefail"]);
+}

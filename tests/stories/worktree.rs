@@ -91,6 +91,10 @@ fn a_check_may_leave_files_behind_but_not_rewrite_tracked_ones() {
     assert_has(world.last("developer", 2).brief, &["grep -q untidy", "rewrote tracked files: README.md"]);
     assert_lacks(world.last("developer", 2).brief, &["`echo 93% > coverage.txt` must pass"]);
     assert!(!world.has("coverage.txt"));
+    assert_has(
+        world.foreman(&["show", "S-1"]).stdout,
+        &["Sent back by the gate\n  1 the check `! grep -q untidy"],
+    );
 }
 
 #[test]
@@ -165,4 +169,42 @@ fn submodules_are_filled_and_a_file_that_git_always_finds_changed_blames_nobody(
     world.sh("rm -rf ../library; echo '* text eol=lf' > .gitattributes; git add .gitattributes; git commit -qm 'Line ends'");
     world.build().expect("built", 1);
     assert_eq!(world.stages().len(), 5);
+}
+
+#[test]
+fn an_ignored_lock_file_may_be_named_and_the_builder_hears_early_of_other_ignored_files() {
+    let world = World::new();
+    world.write(".gitignore", "Cargo.lock\nnotes.txt\n");
+    world.commit("Ignore");
+    world.script(|request| {
+        let files = json!({"files": ["greet.sh", "tests/greet_test.sh", "Cargo.lock", "notes.txt"]});
+        let work = [
+            Reply::bash(&format!("{}; touch Cargo.lock notes.txt", honest::WORK)),
+            Reply::checks(json!({})),
+            Reply::bash("rm notes.txt"),
+        ];
+        turns(request, "architect", 1, &[answer(honest::plan(), files)]).or(turns(
+            request,
+            "developer",
+            1,
+            &work,
+        ))
+    });
+    world.build().expect("shipped", 1);
+    assert_has(&world.last("developer", 1).results[1], &["would send this back for notes.txt. Git ignores"]);
+}
+
+#[test]
+fn a_folder_that_the_checks_fill_is_not_committed_whatever_its_files_are_called() {
+    let world = World::new();
+    world.configure(
+        json!({"checks": [{"run": "rm -f .cover/*.json; mkdir -p .cover; touch .cover/$$.json"}]}),
+    );
+    world.script(|request| {
+        let work = format!("{}; mkdir .cover; touch .cover/by-hand.json .cover/README", honest::WORK);
+        let reported = answer(honest::build(), json!({"files": [".cover/README"]}));
+        turns(request, "developer", 1, &[Reply::bash(&work), reported])
+    });
+    world.build().expect("shipped", 1);
+    assert_eq!(world.sh("git ls-files .cover"), ".cover/README");
 }

@@ -14,6 +14,10 @@ use crate::git::Git;
 use crate::output::{CappedLog, Digester};
 use crate::process::{Command, End, Env, Flow, Kind, Launch, Scope};
 
+const BROKEN_PIPE: i32 = 141;
+const ABOUT_BROKEN_PIPE: &str = "A command in a pipe was cut off by the next, as `grep -q` and `head` do, and \
+                                 under `pipefail` that fails. Use `grep … >/dev/null`, which reads to the end.";
+
 /// Where and how commands run.
 #[derive(Debug, Clone)]
 pub struct Shell {
@@ -72,6 +76,9 @@ impl Shell {
         let reading = digester.finish();
         let (status, ending) = match end {
             End::Exited(0) => (CheckStatus::Passed, None),
+            End::Exited(BROKEN_PIPE) if shown.contains('|') => {
+                (CheckStatus::Failed, Some(format!("(exit code {BROKEN_PIPE}) {ABOUT_BROKEN_PIPE}")))
+            }
             End::Exited(code) => (CheckStatus::Failed, Some(format!("(exit code {code})"))),
             End::TimedOut => {
                 (CheckStatus::TimedOut, Some(format!("(ended at its limit of {} s)", limit.as_secs_f64())))

@@ -6,10 +6,12 @@ use super::Gate;
 use crate::agent::answers::Finding;
 use crate::error::Result;
 use crate::git::{self, as_path, nul_separated, records};
+use crate::signs::is_lock_file;
 
 impl Gate<'_> {
-    pub(super) async fn faults_in_commit(&self) -> Result<Vec<Finding>> {
-        let (markers, ignored) = tokio::try_join!(self.files_with_new_markers(), self.ignored_named_files())?;
+    pub(super) async fn faults_in_commit(&self, commit: &str) -> Result<Vec<Finding>> {
+        let (markers, ignored) =
+            tokio::try_join!(self.files_with_new_markers(commit), self.ignored_named_files())?;
         let faults = [
             (
                 markers,
@@ -21,7 +23,7 @@ impl Gate<'_> {
                 ignored,
                 "every file of the story must be in its commit",
                 "Git ignores these files, so they are here but would not ship.",
-                "Move them, or change the ignore rule. If one is only build output, leave it out of `files` and say so in `disputes`.",
+                "Move them, or change the ignore rule. If one is only build output, leave it out of `files` and name it in `disputes`.",
             ),
         ];
         let found = faults.into_iter().filter(|(files, ..)| !files.is_empty());
@@ -33,10 +35,19 @@ impl Gate<'_> {
     }
 
     /// `=======` alone is left out, as it also underlines headings.
-    async fn files_with_new_markers(&self) -> Result<Vec<PathBuf>> {
-        let (base, head) = (&self.state.base, &self.state.head);
-        let count_differs =
-            ["diff-tree", "-r", "-z", "--name-only", "-M", "--pickaxe-regex", "-S^(<{7}|>{7}) ", base, head];
+    async fn files_with_new_markers(&self, commit: &str) -> Result<Vec<PathBuf>> {
+        let base = &self.state.base;
+        let count_differs = [
+            "diff-tree",
+            "-r",
+            "-z",
+            "--name-only",
+            "-M",
+            "--pickaxe-regex",
+            "-S^(<{7}|>{7}) ",
+            base,
+            commit,
+        ];
         let mut files = self.worktree.git.call(&count_differs).paths().await?;
         let is_marker = |line: &[u8]| line.starts_with(b"<<<<<<< ") || line.starts_with(b">>>>>>> ");
         files.retain(|file| {
@@ -47,7 +58,7 @@ impl Gate<'_> {
     }
 
     async fn ignored_named_files(&self) -> Result<Vec<PathBuf>> {
-        let Some(round) = self.state.rounds.last() else { return Ok(Vec::new()) };
+        let round = self.state.rounds.last();
         let builds = || self.state.rounds.iter().flat_map(|round| &round.build);
         let is_disputed = |file: &&String| {
             builds()
@@ -56,11 +67,13 @@ impl Gate<'_> {
         };
         let planned = self.state.plan.iter().flat_map(|plan| &plan.files).filter(|file| !is_disputed(file));
         let named = round
-            .build
             .iter()
+            .flat_map(|round| &round.build)
             .flat_map(|build| &build.files)
             .chain(planned)
-            .filter(|file| !round.files.contains(file));
+            .filter(|file| round.is_none_or(|round| !round.files.contains(file)))
+            // A library often ignores its lock file, and a story that adds a dependency names it all the same.
+            .filter(|file| !is_lock_file(file));
         let is_here = |file: &PathBuf| {
             file.components().all(|part| matches!(part, Component::Normal(_)))
                 && self.worktree.dir().join(file).exists()

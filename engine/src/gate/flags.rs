@@ -4,7 +4,7 @@ use foreman_config::PathMatcher;
 use foreman_config::text::read_text;
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, OnBase, Proof};
+use super::{Gate, OnBase, Proof, is_litter};
 use crate::agent::answers::{Finding, Verdict};
 use crate::error::Result;
 use crate::signs::{self, Context, FileChange, Kind, Sign};
@@ -56,9 +56,8 @@ impl Gate<'_> {
     /// The story's change, less what Foreman leaves out of every commit.
     pub(super) async fn changes(&self, commit: &str) -> Result<Vec<FileChange>> {
         let (state, own_files) = (self.state, self.state.setup.story.own_files());
-        let is_left_out = |path: &String| {
-            own_files.iter().any(|file| file == path) || (state.litter.contains(path) && !state.names(path))
-        };
+        let is_left_out =
+            |path: &String| own_files.iter().any(|file| file == path) || is_litter(state, path.as_ref());
         let mut changes = self.worktree.git.changes(&state.base, commit).await?;
         changes.retain(|change| !is_left_out(&change.path));
         Ok(changes)

@@ -3,6 +3,7 @@
 mod built_base;
 mod commit;
 mod flags;
+mod litter;
 mod on_base;
 mod preview;
 mod proofs;
@@ -22,6 +23,7 @@ use crate::store::Store;
 use crate::worktree::Worktree;
 
 pub use flags::Flag;
+pub(crate) use litter::is_litter;
 pub use on_base::{BaseRun, OnBase};
 pub use proofs::Proof;
 pub(crate) use proofs::{require_a_test, run_guarded};
@@ -91,8 +93,11 @@ impl Gate<'_> {
     /// Judges the story's latest commit.
     pub async fn judge(&self) -> Result<GateReport> {
         let State { head, base, setup, .. } = self.state;
-        let (tree, findings, changes) =
-            tokio::try_join!(self.worktree.git.tree_of(head), self.faults_in_commit(), self.changes(head))?;
+        let (tree, findings, changes) = tokio::try_join!(
+            self.worktree.git.tree_of(head),
+            self.faults_in_commit(head),
+            self.changes(head)
+        )?;
         let mut report = GateReport { commit: head.clone(), tree, findings, ..GateReport::default() };
         if !report.passed() {
             return Ok(report);
@@ -181,7 +186,10 @@ impl Gate<'_> {
         let install = self.install(shell).await?;
         let ran = match install.clone().filter(|install| !install.passed()) {
             Some(failure) => Ran { results: vec![failure], litter: Vec::new() },
-            None => self.runner(shell).run(selection, mode).await?,
+            None => {
+                let Ran { results, litter } = self.runner(shell).run(selection, mode).await?;
+                Ran { results, litter: self.by_folder(litter).await? }
+            }
         };
         let untouched = head == base
             && install.is_none()

@@ -1,6 +1,7 @@
 //! What the gate would say of a builder's uncommitted work, so that it learns before it costs a round.
 
 use super::{Gate, Proof};
+use crate::agent::answers::Finding;
 use crate::checks::{CheckResult, Report};
 use crate::error::Result;
 
@@ -10,10 +11,11 @@ const ABOUT_FLAGS: &str = "The gate would raise these flags, and each sends the 
 Put right what you can. List new files under `files` in your answer, and explain the rest in `summary`.";
 
 impl Gate<'_> {
-    /// Adds the proofs and flags to a report of the checks.
+    /// Adds the proofs, faults and flags to a report of the checks.
     pub async fn preview(&self, report: &mut Report) -> Result<()> {
         let draft = self.worktree.draft(&self.state.head).await?;
         let changes = self.changes(&draft.commit).await?;
+        let faults = self.faults_in_commit(&draft.commit).await?;
         let tree = draft.cover()?;
         let proved: Result<Vec<Proof>> = async {
             let mut proofs = self.run_proofs(&report.checks).await?;
@@ -34,6 +36,9 @@ impl Gate<'_> {
             report.notes.push(REPLACE_A_PROOF.into());
         }
         report.checks.extend(results);
+        report.notes.extend(faults.iter().map(|Finding { place, observed, fix, .. }| {
+            format!("The gate would send this back for {place}. {observed} {fix}")
+        }));
         let flags = self.flags(&changes, &proofs);
         report.notes.extend((!flags.is_empty()).then(|| ABOUT_FLAGS.into()));
         report.notes.extend(flags.iter().map(ToString::to_string));

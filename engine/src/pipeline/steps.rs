@@ -71,8 +71,9 @@ impl Driver<'_> {
         for file in story.own_files().iter().filter(|file| file.is_relative() && !file.starts_with("..")) {
             worktree.restore(&state.base, file).await?;
         }
-        let litter = state.litter.iter().filter(|file| !state.names(file)).map(PathBuf::from);
-        worktree.remove_untracked(&litter.collect::<Vec<_>>()).await?;
+        if !state.litter.is_empty() {
+            worktree.remove_untracked(|file| crate::gate::is_litter(state, file)).await?;
+        }
         worktree.stage_named(&state.named_files().map(PathBuf::from).collect::<Vec<_>>()).await?;
         let mut messages =
             state.rounds.iter().rev().flat_map(|round| &round.build).map(|build| build.message.trim());

@@ -123,7 +123,7 @@ impl Trail<'_> {
                 if old[&name] != new[&name] {
                     self.note(
                         path,
-                        &format!("script `{name}`, now {} (was {})", shown(&new[&name]), shown(&old[&name])),
+                        &format!("script `{name}`, {}", change_of(old[&name].as_str(), new[&name].as_str())),
                     );
                 }
                 self.follow(old[&name].as_str().unwrap_or_default(), split_path(path).0, depth);
@@ -212,6 +212,16 @@ impl Trail<'_> {
     }
 }
 
-fn shown(script: &Value) -> String {
-    script.as_str().map_or("nothing".to_owned(), |script| format!("`{script}`"))
+/// A flag is short, so it leaves out a long start that the two scripts share.
+fn change_of(old: Option<&str>, new: Option<&str>) -> String {
+    const WORDS_OF_CONTEXT: usize = 2;
+    let words = |script: Option<_>| str::split(script.unwrap_or_default(), ' ');
+    let shared = words(old).zip(words(new)).take_while(|(old, new)| old == new).count();
+    let left_out = shared.saturating_sub(WORDS_OF_CONTEXT);
+    let shown = |script| match script {
+        None => "nothing".to_owned(),
+        Some(whole) if left_out == 0 => format!("`{whole}`"),
+        Some(_) => format!("`… {}`", words(script).skip(left_out).collect::<Vec<_>>().join(" ")),
+    };
+    format!("now {} (was {})", shown(new), shown(old))
 }

@@ -31,13 +31,18 @@ pub fn notes(changes: &[&FileChange], context: &Context) -> Vec<Note> {
     let declared: Vec<_> =
         changes.iter().map(|change| &*change.path).filter(|path| named.cover(path)).collect();
     let declared_names: HashSet<_> = declared.iter().map(|path| split_path(path).1).collect();
+    // A project that had dependencies and no lock file keeps none by choice.
+    let had_dependencies = |manifest: &str| {
+        let mut manifests = changes.iter().filter(|change| split_path(&change.path).1 == manifest);
+        manifests.all(|change| change.before.as_ref().is_some_and(|text| text.contains("ependencies")))
+    };
     // Snapshots come from tests, which may be inside any source file.
     let is_by_product = |path: &str| {
         let name = split_path(path).1;
         (is_snapshot(path) && !declared.is_empty())
-            || LOCK_FILES
-                .iter()
-                .any(|(locks, manifest)| locks.contains(&name) && declared_names.contains(manifest))
+            || LOCK_FILES.iter().any(|(locks, manifest)| {
+                locks.contains(&name) && declared_names.contains(manifest) && !had_dependencies(manifest)
+            })
             || name.strip_suffix("-meta.xml").is_some_and(|owner| declared_names.contains(owner))
     };
 
@@ -58,6 +63,10 @@ pub fn notes(changes: &[&FileChange], context: &Context) -> Vec<Note> {
         }
     }
     notes
+}
+
+pub fn is_lock_file(path: &str) -> bool {
+    LOCK_FILES.iter().any(|(locks, _)| locks.contains(&split_path(path).1))
 }
 
 pub fn is_snapshot(path: &str) -> bool {

@@ -21,7 +21,7 @@ mod weakened;
 use foreman_config::PathMatcher;
 use serde::{Deserialize, Serialize};
 
-pub use files::is_snapshot;
+pub use files::{is_lock_file, is_snapshot};
 pub use inline::changes_inline_tests;
 
 #[derive(Debug, Clone, PartialEq)]

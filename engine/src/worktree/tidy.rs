@@ -90,7 +90,7 @@ impl Worktree {
     }
 
     /// Every untracked file or whole folder, ignored or not.
-    pub(super) async fn untracked_roots(&self) -> Result<Vec<PathBuf>> {
+    pub async fn untracked_roots(&self) -> Result<Vec<PathBuf>> {
         self.git.call(&["ls-files", "-z", "--others", "--directory"]).paths().await
     }
 
@@ -106,14 +106,10 @@ impl Worktree {
         Ok(strays)
     }
 
-    /// Removes those of `paths` that git does not track.
-    pub async fn remove_untracked(&self, paths: &[PathBuf]) -> Result<()> {
-        if paths.is_empty() {
-            return Ok(());
-        }
-        let paths: HashSet<_> = paths.iter().collect();
+    /// Removes the `unwanted` among the files that git neither tracks nor ignores.
+    pub async fn remove_untracked(&self, unwanted: impl Fn(&Path) -> bool) -> Result<()> {
         let mut untracked = self.git.untracked().await?;
-        untracked.retain(|path| paths.contains(path));
+        untracked.retain(|path| unwanted(path));
         self.remove_strays(&untracked).map(drop)
     }
 

@@ -67,3 +67,12 @@ fn a_proof_may_change_its_own_test_and_the_product_but_not_its_runner() {
         "The script or config behind a check changed: `npm run unit` uses script `unit`, now `true` (was `jest`)."
     );
 }
+
+#[test]
+fn a_long_script_is_quoted_from_where_it_changed() {
+    let package =
+        |files| format!(r#"{{"scripts": {{"test": "nyc {}tape a.js{files}"}}}}"#, "--lines 100 ".repeat(20));
+    let story = Story { commands: &["npm test"], ..Story::default() };
+    let signs = story.signs(&[edit("package.json", &package(" b.js"), &package(""))]);
+    assert!(signs[0].detail.ends_with("now `… tape a.js` (was `… tape a.js b.js`)."), "{signs:?}");
+}

@@ -56,3 +56,12 @@ fn a_new_test_with_nothing_in_it_is_trivial() {
     }
     assert_eq!(kinds(&[add("tests/test_a.py", "def test_starts():\n    start()\n")]), []);
 }
+
+#[test]
+fn a_first_lock_file_is_a_sign_where_the_project_did_without_one() {
+    let story = Story { planned: Some(&["package.json"]), ..Story::default() };
+    let after = r#"{"dependencies": {"a": "1", "b": "1"}}"#;
+    let from = |before| story.kinds(&[edit("package.json", before, after), add("package-lock.json", "")]);
+    assert_eq!(from(r#"{"dependencies": {"a": "1"}}"#), [Kind::UnnamedFiles]);
+    assert_eq!(from("{}"), []);
+}
