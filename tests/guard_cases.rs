@@ -70,11 +70,18 @@ fn the_policy_holds_for_inline_code_and_rare_syntax() {
 }
 
 #[test]
-fn a_linter_that_would_fix_everything_is_told_to_name_its_files() {
+fn a_denial_names_a_way_that_works() {
     let world = World::new();
-    let event = world.event("foreman:builder", "Bash", &json!({"command": "npx eslint . --fix"}));
-    let said = format!("{:?}", denial(&feed(&mut world.guard(), event)));
-    assert!(said.contains("name the files") && !said.contains("`checks` tool"), "{said}");
+    world.configure(&json!({"guards": {"searchAlso": ["~/libraries"]}}));
+    for (command, advice) in [
+        ("npx eslint . --fix", "name the files"),
+        ("find ~ -name serde", "or ~/libraries"),
+        ("git worktree add /tmp/base HEAD~1", "git archive"),
+    ] {
+        let event = world.event("foreman:builder", "Bash", &json!({"command": command}));
+        let said = format!("{:?}", denial(&feed(&mut world.guard(), event)));
+        assert!(said.contains(advice), "{said}");
+    }
 }
 
 fn named(verdict: Result<(), Denial>) -> &'static str {

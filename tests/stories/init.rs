@@ -134,3 +134,11 @@ fn agents_may_search_the_sources_of_crates_and_nothing_else_of_cargos() {
     assert_has(judged(".cargo"), &["deny", "`search`"]);
     assert_has(world.foreman(&["init"]).stdout, &["Next: `foreman doctor --deep`"]);
 }
+
+#[test]
+fn an_install_does_not_count_on_a_lock_file_that_git_ignores() {
+    let files = [("package.json", "{}"), ("package-lock.json", ""), ("pyproject.toml", ""), ("uv.lock", "")];
+    assert_eq!(initialised(&files).1["install"], "npm ci && uv sync --locked");
+    let (_, report) = initialised(&[&files[..], &[(".gitignore", "*lock*\n")]].concat());
+    assert_eq!(report["install"], "npm install --no-package-lock && uv sync");
+}

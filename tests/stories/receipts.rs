@@ -93,7 +93,7 @@ fn a_story_that_has_left_the_base_is_not_shown_as_shipped() {
     };
     let commit = world.build().expect("shipped", 1).json["commit"].clone();
     world.sh("git reset -q --hard HEAD^");
-    assert_has(shown(), &["\"built\"", "trunk no longer has it"]);
+    assert_has(shown(), &["\"built\"", "trunk no longer has that commit"]);
     world.sh(&format!("git reset -q --hard {commit}"));
     assert_eq!(shown(), "\"shipped\" null");
     assert_eq!(world.foreman(&["undo", "S-1"]).code, 0);

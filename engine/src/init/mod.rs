@@ -54,7 +54,9 @@ pub async fn init(cwd: &Path, pull_requests: bool) -> Result<Report> {
         (false, true) => Shipping::Offered,
         (false, false) => Shipping::Local,
     };
-    let survey = Survey::of(&project.root);
+    let ignored =
+        ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", ":(glob)*.*"];
+    let survey = Survey::of(&project.root, git.call(&ignored).paths().await?);
     let text = config_text::render(&survey, &base_branch, shipping);
     let wrote_config = create(&project.root.join(CONFIG_FILE), &text)?;
 

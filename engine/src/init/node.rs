@@ -64,7 +64,7 @@ pub fn look(survey: &mut Survey) {
 fn install(survey: &mut Survey, package: &Value, manager: &str) {
     let lists = |key: &&str| package[key].as_object().is_some_and(|entries| !entries.is_empty());
     let has_dependencies = ["dependencies", "devDependencies"].iter().any(lists);
-    let lock = LOCK_FILES.iter().find(|(owner, file)| *owner == manager && survey.has(file));
+    let lock = LOCK_FILES.iter().find(|(owner, file)| *owner == manager && survey.keeps(file));
     let is_berry = manager == "yarn" && survey.text("yarn.lock").contains("__metadata:");
     let arguments = match (manager, lock) {
         ("npm", Some(_)) => "ci",

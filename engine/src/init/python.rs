@@ -32,7 +32,7 @@ pub fn look(survey: &mut Survey) {
     let mut groups = test_groups(&project["dependency-groups"]);
 
     let (kind, lock, run, python) = if survey.has("uv.lock") || project["tool"]["uv"].is_object() {
-        let locked = if survey.has("uv.lock") { " --locked" } else { "" };
+        let locked = if survey.keeps("uv.lock") { " --locked" } else { "" };
         let run = format!("uv sync{locked}{}{}", flags("--extra", &extras), flags("--group", &groups));
         ("Python (uv)", Some("uv.lock"), run, "uv run python")
     } else if survey.has("poetry.lock") || project["tool"]["poetry"].is_object() {

@@ -11,6 +11,8 @@ use super::{make, node, python};
 #[derive(Default)]
 pub struct Survey {
     pub root: PathBuf,
+    /// The files at the top that git ignores, and that a worktree so lacks.
+    ignored: Vec<PathBuf>,
     pub kinds: Vec<&'static str>,
     pub pack: Option<Pack>,
     /// As they are written in the config.
@@ -28,8 +30,8 @@ pub struct InstallStep {
 }
 
 impl Survey {
-    pub fn of(root: &Path) -> Self {
-        let mut survey = Self { root: root.into(), ..Self::default() };
+    pub fn of(root: &Path, ignored: Vec<PathBuf>) -> Self {
+        let mut survey = Self { root: root.into(), ignored, ..Self::default() };
         // Make is last, since its targets often wrap what the others have found.
         for look in [salesforce, cargo, node::look, python::look, go, make::look] {
             look(&mut survey);
@@ -39,6 +41,11 @@ impl Survey {
 
     pub fn has(&self, file: &str) -> bool {
         self.root.join(file).exists()
+    }
+
+    /// Whether a worktree will have it too. A library often ignores its lock file.
+    pub fn keeps(&self, file: &str) -> bool {
+        self.has(file) && !self.ignored.iter().any(|ignored| ignored == Path::new(file))
     }
 
     pub fn has_any(&self, files: &[&str]) -> bool {
@@ -68,7 +75,7 @@ fn cargo(survey: &mut Survey) {
         return;
     }
     survey.kinds.push("Cargo");
-    survey.library_folders.push("~/.cargo/registry/src");
+    survey.library_folders.push("~/.cargo/registry");
     // A linter that the project never took up would fail on the base.
     if survey.has_any(&["rustfmt.toml", ".rustfmt.toml"]) {
         survey.check("cargo fmt --all --check");

@@ -182,7 +182,7 @@ pub async fn show(cwd: &Path, story: &str) -> Result<Receipt> {
         } else if state.is_shipped && !ship::is_on_base(&Git::new(&project.root), state).await? {
             let base = &state.setup.base_branch;
             receipt = receipt.off_the_base(&format!(
-                "It was merged, but {base} no longer has it. With its status at todo, building it merges it again."
+                "It was merged, but {base} no longer has that commit. To merge it again, build it with its status at todo."
             ));
         }
         return Ok(receipt);

@@ -9,8 +9,8 @@ const FOREMAN_COMMITS: &str =
     "Foreman stages, commits and ships the work. Leave your changes in the working tree";
 const KEEP_THE_TREE: &str =
     "It would drop or hide work. Undo one file with `git restore <file>`, or delete it by name";
-const STAY_ON_BRANCH: &str =
-    "The story stays on its branch. Read another version with `git show <revision>:<file>` or `git diff`";
+const STAY_ON_BRANCH: &str = "The story stays on its branch. Read another version with \
+    `git show <revision>:<file>` or `git diff`; to run one, unpack `git archive <revision>` under $TMPDIR";
 
 /// Every repository counts, one in temp too: it may be a worktree or a clone of the project.
 pub(crate) fn judge(call: &Call) -> Verdict {

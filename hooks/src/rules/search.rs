@@ -24,8 +24,10 @@ pub(crate) fn judge(guard: &Guard, access: &Access) -> Verdict {
     {
         return Ok(());
     }
+    let also: String =
+        guard.config.guards.search_also.iter().map(|folder| format!(" or {}", folder.display())).collect();
     Rule::Search.deny(format!(
-        "{} is outside the project. Search in {}, or read a file by its path. \
+        "{} is outside the project. Search in {}{also}, or read a file by its path. \
          The owner can add folders to `guards.searchAlso`",
         access.shown(),
         places.project.display()

@@ -20,9 +20,10 @@ pub(crate) const ARCHITECT_READS_ONLY: &str =
     "the architect runs no checks or tests. Read their last results with the `checks` tool and `recorded`";
 /// How far a script that calls a script is followed.
 const MAX_SCRIPT_DEPTH: usize = 4;
-/// Programs that tidy up or filter around a check. They count only where the config names them.
-const HELPERS: &str =
-    "cat ls head tail tee grep rg find sed awk sort wc rm cp mv mkdir touch git diff foreman source";
+/// Programs that tidy up around a check, or filter or format its output. They count only where the config names them.
+const HELPERS: &str = "cat ls head tail tee grep rg find sed awk sort wc rm cp mv mkdir touch git diff foreman source \
+    snazzy faucet tap-spec tap-dot tap-min tap-nyc tap-arc tap-summary tap-mocha-reporter pino-pretty \
+    go-junit-report tparse gotestfmt xcpretty xcbeautify";
 
 /// Spares the commonest commands the cost of working out the checks.
 pub(crate) fn may_be_one(guard: &Guard, call: &Call) -> bool {
