@@ -140,6 +140,7 @@ fn a_refusing_hook_sends_the_build_back_and_sees_all_of_it_again() {
     assert_has(&world.build().expect("failed", 2).json["findings"], &["no greetings here"]);
     assert_has(world.last("developer", 2).brief, &["no greetings here"]);
     assert_eq!(world.sh("git show story/s-1:greet.sh"), "echo hello");
+    assert_has(world.last("developer", 2).brief, &["Full log: "]);
 }
 
 #[test]

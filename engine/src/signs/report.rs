@@ -61,12 +61,23 @@ pub fn signs(mut notes: Vec<Note>) -> Vec<Sign> {
 
 fn sign(notes: &[Note], with_places: bool) -> Sign {
     let kind = notes[0].kind;
-    let mut items: Vec<_> = notes.iter().take(LISTED).map(|note| note.describe(with_places)).collect();
+    let mut items: Vec<_> = sample(notes).map(|note| note.describe(with_places)).collect();
     if notes.len() > LISTED {
         items.push(format!("and {} more", notes.len() - LISTED));
     }
     let list = if kind == Kind::EmptyChange { String::new() } else { format!(": {}", items.join(", ")) };
     Sign { kind, place: notes[0].place(), detail: format!("{}{list}.", headline(kind)) }
+}
+
+/// Takes from each top folder in turn, so that a folder of build output cannot hide the rest.
+fn sample(notes: &[Note]) -> impl Iterator<Item = &Note> {
+    let top = |note: &Note| note.path.split('/').next().map(String::from);
+    let folders = notes.chunk_by(|left, right| top(left) == top(right));
+    let mut by_turn: Vec<_> = folders.flat_map(|folder| folder.iter().enumerate()).collect();
+    by_turn.sort();
+    by_turn.truncate(LISTED);
+    by_turn.sort_by_key(|(_, note)| *note);
+    by_turn.into_iter().map(|(_, note)| note)
 }
 
 fn headline(kind: Kind) -> &'static str {

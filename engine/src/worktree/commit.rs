@@ -120,7 +120,7 @@ impl Worktree {
             refusal = if result.passed() {
                 format!("A commit hook keeps rewriting {}.", git::names(&status.changed).join(", "))
             } else {
-                format!("A commit hook refused the build:\n{}", result.digest)
+                format!("A commit hook refused the build:\n{}", result.details())
             };
             if !result.passed() && rewritten.is_empty() {
                 break;

@@ -65,3 +65,11 @@ fn a_first_lock_file_is_a_sign_where_the_project_did_without_one() {
     assert_eq!(from(r#"{"dependencies": {"a": "1"}}"#), [Kind::UnnamedFiles]);
     assert_eq!(from("{}"), []);
 }
+
+#[test]
+fn a_folder_of_output_hides_no_other_new_file() {
+    let paths = (10..30).map(|n| format!("coverage/{n}.html")).chain(["token.txt".into()]);
+    let changes: Vec<_> = paths.map(|path| add(&path, "")).collect();
+    let signs = Story { planned: Some(&[]), ..Story::default() }.signs(&changes);
+    assert!(signs[0].detail.ends_with("coverage/20.html, token.txt, and 9 more."), "{signs:?}");
+}
