@@ -66,6 +66,10 @@ fn a_ci_failure_is_a_fix_round_with_the_log_and_waiting_holds_up_no_other_story(
 #[test]
 fn a_failure_in_ci_that_no_change_mends_runs_out_of_rounds() {
     let world = shipping(1, json!({"steps": ALL_STEPS}));
+    world.write("../github/signed-out", "");
+    assert_has(world.run(&[]).stderr, &["gh auth login"]);
+    assert_eq!(world.model.request_count(), 0);
+    world.sh("rm ../github/signed-out");
     world.write("../github/ci", "exit 1");
     world.build().expect("failed", 3);
     assert_eq!(world.gh_calls("pr merge"), 0);

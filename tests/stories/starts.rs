@@ -133,6 +133,9 @@ fn a_story_that_the_user_resets_off_the_base_is_no_longer_done() {
     let listed = world.foreman(&["stories", "--json"]);
     assert_eq!(listed.json[0]["status"], "todo");
     assert_has(listed.stderr, &["S-2 depends on S-9"]);
+    world.sh("sed -i s/todo/done/ stories/S-1.md");
+    assert_has(world.build().stderr, &["no longer on trunk; set its status to todo"]);
+    world.sh("git checkout stories");
     world.build().expect("shipped", 1);
     assert_eq!((world.read("greet.sh"), world.stages().len()), ("echo hello\n".into(), 5));
 }

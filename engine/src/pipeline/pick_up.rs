@@ -127,13 +127,16 @@ impl PickUp<'_> {
     /// A story that the user has reset off the base can be shipped again.
     async fn notice_unshipping(&self, story: &Story) -> Result<()> {
         let state = self.journal.state();
-        if state.is_shipped
-            && story.status != Status::Done
-            && !ship::is_on_base(&Git::new(&self.project.root), &state).await?
-        {
-            self.journal.record(Event::Unshipped)?;
+        if !state.is_shipped || ship::is_on_base(&Git::new(&self.project.root), &state).await? {
+            return Ok(());
         }
-        Ok(())
+        if story.status == Status::Done {
+            return Err(Error::Usage(format!(
+                "{} is marked done, but its commit is no longer on {}; set its status to todo to ship it again",
+                story.id, state.setup.base_branch
+            )));
+        }
+        self.journal.record(Event::Unshipped)
     }
 
     async fn survey(&self, state: &State, story: Story, order: &Order<'_>, was_held: bool) -> Result<Survey> {

@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use foreman_config::{Name, Project, Whole};
+use foreman_config::{Name, Project, ShipStep, Whole};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use jiff::Timestamp;
@@ -109,10 +109,8 @@ async fn require_ready(project: &Project) -> Result<String> {
     programs::Programs::find()?;
     Claude::find(&crate::user_dirs()?, &project.root)?.sign_in(&project.root).await?;
     git.require_identity().await?;
-    if config.ship.has(foreman_config::ShipStep::Pr) && which::which("gh").is_err() {
-        return Err(Error::Usage(
-            "ship.steps has `pr`, but there is no `gh` on PATH; install the GitHub CLI".into(),
-        ));
+    if config.ship.has(ShipStep::Pr) {
+        ship::GitHub(&git).require_sign_in().await.map_err(|error| Error::Usage(error.to_string()))?;
     }
     let branch = git.base_branch(config).await?;
     git.base_tip(config, &branch).await.map(|_| branch)

@@ -26,14 +26,12 @@ pub(crate) struct GitHub<'a>(pub &'a Git);
 impl GitHub<'_> {
     pub async fn require_sign_in(&self) -> Result<()> {
         let output = self.gh(&["auth", "status"], "").await?;
-        // It also fails when one of several accounts has lapsed.
         let said = format!("{}{}", String::from_utf8_lossy(&output.stdout), output.stderr);
-        match output.end {
-            End::Exited(0) => Ok(()),
-            End::Exited(_) if said.contains("Logged in to") => Ok(()),
-            End::Exited(_) => Err(not_signed_in()),
-            _ => printed("auth status", output).map(drop),
-        }
+        // It also fails when GitHub is out of reach, or one of several accounts has lapsed.
+        let is_signed_out = output.end == NEEDS_SIGN_IN
+            || ((said.contains("gh auth login") || said.contains("not logged in"))
+                && !said.contains("Logged in to"));
+        if is_signed_out { Err(not_signed_in()) } else { Ok(()) }
     }
 
     /// The story's pull request, even one whose opening a crash kept from being recorded.

@@ -4,6 +4,7 @@
 Its pull requests are in github/<number>.json. A test steers it with files in github/:
   ci       a shell script, run in a checkout of the head: exit 0 passes, 8 is pending, 9 gives no checks
   review   the review decision
+  signed-out  if it exists, nobody is signed in
   after-*  a shell script that runs once after that command has taken effect, such as after-create
 """
 import fcntl
@@ -61,7 +62,9 @@ def checks(pull):
 
 pulls = sorted((json.loads(file.read_text()) for file in STATE.glob("*.json")), key=lambda pull: -pull["number"])
 review = (STATE / "review").read_text().strip() if (STATE / "review").exists() else ""
-if ARGS[:2] == ["pr", "create"]:
+if ARGS[:2] == ["auth", "status"]:
+    sys.exit("You are not logged into any GitHub hosts. To log in, run: gh auth login" if (STATE / "signed-out").exists() else 0)
+elif ARGS[:2] == ["pr", "create"]:
     branch, base = option("-H"), option("-B")
     git("rev-parse", branch)
     for pull in pulls:
