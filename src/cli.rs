@@ -196,6 +196,7 @@ pub enum Traits {
     Add {
         /// A role in the config, or `all`
         role: String,
+        /// The rule
         #[arg(required = true)]
         text: Vec<String>,
     },
@@ -224,7 +225,10 @@ pub enum SettingsAction {
         group: Option<String>,
     },
     /// Print one value
-    Get { key: String },
+    Get {
+        /// Dotted, or a whole section such as `session`
+        key: String,
+    },
     /// Change one value
     Set {
         /// Dotted, as in roles.reviewers.security.model
@@ -234,5 +238,10 @@ pub enum SettingsAction {
         value: String,
     },
     /// Take a key out, so that the layer below applies
-    Reset { key: String },
+    Reset {
+        /// Dotted, or a whole section such as `session`
+        key: String,
+    },
+    /// Print the JSON Schema of foreman.config.json, for an editor
+    Schema,
 }

@@ -3,6 +3,8 @@
 mod cli;
 mod commands;
 mod demo;
+#[cfg(test)]
+mod manual;
 mod print;
 mod view;
 

@@ -1,8 +1,10 @@
-//! The shape of `foreman.config.json`, with its defaults. docs/config.md describes each key.
+//! The shape of `foreman.config.json`, with its defaults. A field's comment is its description in the schema.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -12,38 +14,67 @@ use crate::ship::Ship;
 use crate::unattended::{Jobs, Limits, Monitor, Notify, Tasks};
 use crate::values::{Glob, InnerPath, Minutes, Name, OneOrMore, SessionModel, Text, Usd, Whole};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Config {
+    /// Where an editor finds this schema. Foreman ignores it.
     #[serde(rename = "$schema")]
     schema: Option<String>,
+    /// The version of this file's format.
     pub version: Whole<1, 1>,
+    /// About the project.
     pub project: ProjectInfo,
+    /// The branch that stories start from and are merged into. Unset: the remote's HEAD, else the current branch.
     pub base_branch: Option<Name>,
+    /// The git remote that stories are pushed to.
     pub remote: Name,
+    /// What comes before a story's id in the name of its branch.
     pub branch_prefix: String,
+    /// The folder for Foreman's records. FOREMAN_STATE_DIR overrides it.
     pub state_dir: Text,
+    /// Where the stories are.
     pub stories: Stories,
+    /// The most builds for one story, the first included.
     pub rounds: Whole<1, 10>,
+    /// How many stories a run builds at once.
     pub workers: Whole<1, 32>,
+    /// How many worktrees are kept warm. Unset: as many as `workers`.
     pub slots: Option<Whole<1, 32>>,
+    /// How a worktree gets its dependencies.
     pub install: Option<Install>,
+    /// Ignored files to copy into each worktree. Agents can reach whatever they point to.
     pub env_file: OneOrMore<InnerPath>,
+    /// The commands that must pass before a story ships.
     pub checks: Vec<Check>,
+    /// Limits on running the checks.
     pub check_runs: CheckRuns,
+    /// Globs that name the test files.
     pub tests: OneOrMore<Glob>,
+    /// Who designs, builds, tests and reviews.
     pub roles: Roles,
+    /// A platform's builders, traits and checks, laid under this file.
     pub pack: Option<Pack>,
+    /// Settings for the Salesforce pack.
     pub salesforce: Salesforce,
+    /// Turning findings that recur into rules.
     pub learning: Learning,
+    /// What each stage's Claude Code runs with.
     pub session: Session,
+    /// Caps on spending, by Claude Code's own cost figure.
     pub budget: Budget,
+    /// How a story that has passed reaches the base.
     pub ship: Ship,
+    /// More folders for the guards. Each may start with `~` or be relative to the main checkout.
     pub guards: Guards,
+    /// Where alerts go. The environment overrides this, and alone holds secrets.
     pub notify: Notify,
+    /// What happens after outages, usage limits and failures.
     pub limits: Limits,
+    /// Long shell commands under supervision.
     pub jobs: Jobs,
+    /// Claude workers in the background.
     pub tasks: Tasks,
+    /// Noticing work that has crashed or gone silent.
     pub monitor: Monitor,
 }
 
@@ -106,16 +137,19 @@ impl Default for Config {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "an object")]
 pub struct ProjectInfo {
+    /// Shown in alerts. Unset: the folder's name.
     pub name: Option<Text>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "an object")]
 pub struct Stories {
+    /// The kind of story files. Other tools' Markdown is read too.
     pub adapter: StoryAdapter,
+    /// The folder that holds them, from the project's root.
     pub dir: Text,
 }
 
@@ -125,33 +159,43 @@ impl Default for Stories {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum StoryAdapter {
     Markdown,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object such as {\"run\": \"npm ci\"}")]
 pub struct Install {
+    /// A shell command, run in each new worktree.
     pub run: Text,
+    /// Globs: it runs again when a matching file has changed.
     #[serde(default)]
     pub when: OneOrMore<Glob>,
+    /// The paths that it makes. They are kept between stories, and it runs again if one is missing.
     #[serde(default)]
     pub creates: OneOrMore<InnerPath>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object such as {\"run\": \"npm test\"}")]
 pub struct Check {
+    /// A command for bash, run from the project's root with `pipefail`.
     pub run: Text,
+    /// "always", which is the default, or globs: it then applies when a matching file has changed.
     #[serde(default)]
     pub when: OneOrMore<Glob>,
+    /// A faster command, for `foreman checks --quick`.
     pub quick: Option<Text>,
+    /// Its name in reports. Unset: the command.
     pub name: Option<Text>,
+    /// Its time limit. Unset: 20.
     pub minutes: Option<Minutes>,
+    /// Neighbours in the list that have this run together.
     #[serde(default)]
     pub parallel: bool,
+    /// Globs of all that its result depends on. Unset: the whole tree.
     #[serde(default)]
     pub inputs: OneOrMore<Glob>,
 }
@@ -164,35 +208,48 @@ impl Check {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct CheckRuns {
+    /// Full runs of the checks at once, over all worktrees. Unset: half the cores.
     pub max_parallel: Option<Whole<1, 256>>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "an object")]
 pub struct Salesforce {
+    /// "off" drops the Agentforce builder.
     pub agentforce: Option<Text>,
+    /// It changes nothing: OmniStudio work goes to the `developer` builder.
     pub omnistudio: Option<Text>,
+    /// The orgs that agents may use, by alias.
+    #[schemars(with = "BTreeMap<String, Org>")]
     pub orgs: IndexMap<String, Org>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Org {
+    /// The id that the alias must stand for.
     pub org_id: Option<Text>,
+    /// Agents may not change a production org.
     pub production: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Learning {
+    /// Put learned traits and skills into the briefs.
     pub apply: bool,
+    /// Put rules in force without asking, and learn at the end of each run.
     pub auto: bool,
+    /// The model that words the rules.
     pub model: SessionModel,
+    /// The most model calls in a day, failed ones included.
     pub calls_per_day: Whole<0, 100>,
+    /// The cost at which a call is stopped. Null lifts it.
     pub call_usd: Option<Usd>,
+    /// The time limit of a call.
     pub minutes: Minutes,
 }
 
@@ -209,15 +266,21 @@ impl Default for Learning {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Session {
+    /// The model of each role that sets none. Unset: your Claude Code default.
     pub model: Option<SessionModel>,
+    /// Also load your own Claude Code settings, CLAUDE.md, agents and plugins.
     pub user_settings: bool,
+    /// The time limit of a stage.
     pub minutes: Minutes,
+    /// How long a stage may be silent before it is ended and tried once more.
     pub silent_minutes: Minutes,
+    /// Tools or permission rules for every role.
     pub extra_tools: Vec<Text>,
     /// Servers by name, each written as in Claude Code's `.mcp.json`.
+    #[schemars(with = "BTreeMap<String, Map<String, Value>>")]
     pub mcp_servers: IndexMap<Name, Map<String, Value>>,
 }
 
@@ -234,10 +297,12 @@ impl Default for Session {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Budget {
+    /// The most dollars for one story. Null lifts the cap.
     pub story_usd: Option<Usd>,
+    /// The most dollars for one run. Null lifts the cap.
     pub run_usd: Option<Usd>,
 }
 
@@ -247,10 +312,11 @@ impl Default for Budget {
     }
 }
 
-/// More folders for the guards. Each may start with `~` or be relative to the main checkout.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Guards {
+    /// Folders that agents may search too.
     pub search_also: OneOrMore<PathBuf>,
+    /// Folders that agents may write in too.
     pub write_also: OneOrMore<PathBuf>,
 }

@@ -1,6 +1,9 @@
 //! The `roles` block: who designs, builds, tests and reviews.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::values::{Model, Name, OneOrMore, Text, Whole};
@@ -12,56 +15,78 @@ pub const WORKER: &str = "worker";
 /// The prefix of Foreman's own agents.
 pub const PLUGIN_PREFIX: &str = "foreman:";
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "an object")]
 pub struct Roles {
+    /// Designs the story, and names a proof for each criterion.
     pub architect: Lead,
+    /// The builders that the architect chooses from, by name. This replaces the default set.
+    #[schemars(with = "BTreeMap<String, Builder>")]
     pub builders: IndexMap<String, Builder>,
+    /// Gathers evidence for each criterion.
     pub tester: Lead,
+    /// They review side by side once the tester approves. This replaces the default set.
     pub reviewers: Vec<Reviewer>,
 }
 
 /// The architect or the tester.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "an object")]
 pub struct Lead {
+    /// `foreman:<name>`, or an agent in .claude/agents/. Unset: Foreman's own.
     pub agent: Option<Name>,
+    /// Rules for its brief, or files of rules.
     pub traits: OneOrMore<Text>,
+    /// Unset: `session.model`.
     pub model: Option<Model>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Builder {
+    /// `foreman:<name>`, or an agent in .claude/agents/. Unset: Foreman's own.
     pub agent: Option<Name>,
+    /// Rules for its brief, or files of rules.
     pub traits: OneOrMore<Text>,
+    /// Unset: `session.model`.
     pub model: Option<Model>,
+    /// What it is for. The architect chooses by this line.
     #[serde(rename = "use")]
     pub use_for: Text,
+    /// Ask for the full checks before it hands over, not the quick ones.
     pub full_checks: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with a `name` and an `agent`")]
 pub struct Reviewer {
+    /// Lower-case letters, digits and hyphens.
     pub name: String,
+    /// `foreman:<name>`, or an agent in .claude/agents/. Unset: Foreman's own.
     pub agent: Option<Name>,
+    /// Rules for its brief, or files of rules.
     #[serde(default)]
     pub traits: OneOrMore<Text>,
+    /// Unset: `session.model`.
     pub model: Option<Model>,
+    /// Replaces the one line of instruction in its brief.
     pub prompt: Option<Text>,
+    /// Another maker's CLI to review with. The agent runs if that gives no verdict.
     pub engine: Option<Engine>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with a `name` and a `model`")]
 pub struct Engine {
+    /// The CLI, which must be on PATH and signed in.
     pub name: EngineName,
+    /// One of that CLI's models.
     pub model: Text,
+    /// The time limit of a review. Unset: 20.
     pub minutes: Option<Whole<1, 180>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum EngineName {
     Antigravity,

@@ -1,16 +1,18 @@
 //! The blocks for work that nobody watches: limits, jobs, tasks, the monitor and alerts.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::values::{Minutes, OneOrMore, SessionModel, Text, Whole};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Limits {
     /// The first pause after an outage, or after a limit that names no reset. Each next one is twice as long.
     pub backoff_seconds: Whole<1, 600>,
     /// How long `build` sits through pauses. A run waits for as long as it takes.
     pub build_wait_seconds: Whole<0, 604_800>,
+    /// A run ends once this many stories have failed one after another.
     pub failures_in_a_row: Whole<1, 1000>,
 }
 
@@ -20,10 +22,12 @@ impl Default for Limits {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Jobs {
+    /// A job's time limit, unless `--minutes` gives one.
     pub minutes: Minutes,
+    /// The time between alerts that a job is still running.
     pub heartbeat_minutes: Minutes,
 }
 
@@ -33,10 +37,12 @@ impl Default for Jobs {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Tasks {
+    /// A task's model, unless `--model` gives one.
     pub model: SessionModel,
+    /// A task's time limit, unless `--minutes` gives one.
     pub minutes: Minutes,
     /// The least time between two alerts of a task's progress.
     pub progress_minutes: Minutes,
@@ -48,13 +54,14 @@ impl Default for Tasks {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Monitor {
+    /// How long work may go without an update before an alert says so.
     pub stale_minutes: Minutes,
     /// How long the status file of finished work stays.
     pub keep_minutes: Minutes,
-    /// For the cron line.
+    /// How often the line that `foreman monitor --install` adds to the crontab runs.
     pub every_minutes: Whole<1, 59>,
 }
 
@@ -64,10 +71,12 @@ impl Default for Monitor {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "an object")]
 pub struct Notify {
+    /// How alerts are sent.
     pub channel: Option<Channel>,
+    /// The channel or user that gets them.
     pub target: Option<Text>,
     /// A list is a program and its arguments. One string is a shell script.
     pub command: OneOrMore<Text>,
@@ -81,7 +90,7 @@ impl Default for Notify {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Channel {
     Slack,

@@ -6,6 +6,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::de::{Error, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -40,6 +41,8 @@ impl<'de, const MIN: u32, const MAX: u32> Deserialize<'de> for Whole<MIN, MAX> {
 pub struct Minutes(pub f64);
 
 impl Minutes {
+    pub(crate) const MOST: f64 = 10_080.0;
+
     pub fn duration(self) -> Duration {
         Duration::from_secs_f64(self.0 * 60.0)
     }
@@ -48,7 +51,7 @@ impl Minutes {
 impl<'de> Deserialize<'de> for Minutes {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         checked(input, "a number of minutes above 0, at most 10080 (a week)", |value| {
-            value.as_f64().filter(|minutes| *minutes > 0.0 && *minutes <= 10_080.0).map(Self)
+            value.as_f64().filter(|minutes| *minutes > 0.0 && *minutes <= Self::MOST).map(Self)
         })
     }
 }
@@ -136,7 +139,7 @@ checked_string!(
     }
 );
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Model {
     Haiku,

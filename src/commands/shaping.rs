@@ -27,6 +27,11 @@ pub fn settings(Settings { action, team }: Settings, Context { cwd, printer, .. 
             printer.result(&setting, || setting.shown_value());
             return Ok(Exit::Done);
         }
+        SettingsAction::Schema => {
+            let schema = foreman_config::schema();
+            printer.result(&schema, || format!("{schema:#}"));
+            return Ok(Exit::Done);
+        }
         SettingsAction::Set { key, value } => settings::set(cwd, &key, &value, team)?,
         SettingsAction::Reset { key } => settings::reset(cwd, &key, team)?,
     };
