@@ -22,7 +22,7 @@ impl Project {
     pub fn closings(&self) -> Result<Closings, ReadError> {
         let (roles, skills) = (self.traits_of_all()?, self.learned_skills());
         let has_learned = roles.iter().any(|(_, traits)| traits.has_learned);
-        let mut closings = Closings::default();
+        let mut closings = Closings { warnings: self.unused_trait_files()?, ..Closings::default() };
         for (role, traits) in roles {
             closings
                 .by_role

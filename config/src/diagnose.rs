@@ -94,7 +94,7 @@ fn explain(path: KeyPath, error: &str) -> Mistake {
         "a sequence" => "a list in [ ]",
         "a map" => "an object",
         "a boolean" => "true or false, without quotes",
-        "string or map" | "path string" => "a string",
+        "path string" => "a string",
         other => other,
     };
     let unknown = [("unknown field ", "key"), ("unknown variant ", "value")]

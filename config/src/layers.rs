@@ -4,6 +4,9 @@ use serde_json::{Map, Value, json};
 
 use crate::problem::{KeyPath, Mistake};
 
+/// Each step nests the config one level deeper, and reading it recurses.
+const MOST_STEPS_IN_A_KEY: usize = 16;
+
 /// Objects merge by key. Lists, plain values and `roles.builders` replace.
 pub(crate) fn merge(
     under: &mut Map<String, Value>,
@@ -31,6 +34,10 @@ pub(crate) fn merge(
 /// Sets one of the personal file's dotted keys, and returns where in the config it landed.
 pub(crate) fn set_dotted(config: &mut Value, dotted: &str, value: Value) -> Result<KeyPath, Mistake> {
     let refuse = |message: String, hint: &str| Mistake::new(KeyPath::default().key(dotted), message, hint);
+    if dotted.split('.').count() > MOST_STEPS_IN_A_KEY {
+        let message = format!("a key is over the limit of {MOST_STEPS_IN_A_KEY} dotted parts");
+        return Err(Mistake::new(KeyPath::default(), message, "remove it"));
+    }
     let mut path = KeyPath::default();
     let mut place = config;
     let mut keys = dotted.split('.').peekable();

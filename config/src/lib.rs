@@ -5,6 +5,7 @@
 mod closing;
 mod diagnose;
 mod globs;
+mod keywords;
 mod layers;
 mod model;
 mod pack;

@@ -160,7 +160,7 @@ impl Default for Stories {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(remote = "Self", rename_all = "lowercase")]
 pub enum StoryAdapter {
     Markdown,
 }
@@ -204,7 +204,7 @@ impl Check {
     pub const DEFAULT_MINUTES: Minutes = Minutes(20.0);
 
     pub fn runs_always(&self) -> bool {
-        self.when.is_empty() || self.when.iter().any(|glob| glob.eq_ignore_ascii_case("always"))
+        self.when.is_empty() || self.when.iter().any(|glob| glob.trim().eq_ignore_ascii_case("always"))
     }
 }
 

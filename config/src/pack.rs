@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::Config;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(remote = "Self", rename_all = "lowercase")]
 pub enum Pack {
     Salesforce,
 }
@@ -21,7 +21,12 @@ macro_rules! salesforce {
 impl Config {
     /// Drops what the pack brought and a setting turns off. A team's own builder of that name stays.
     pub(crate) fn drop_unwanted_builders(&mut self) {
-        if self.salesforce.agentforce.as_deref() == Some("off") {
+        if self
+            .salesforce
+            .agentforce
+            .as_deref()
+            .is_some_and(|setting| setting.trim().eq_ignore_ascii_case("off"))
+        {
             self.roles
                 .builders
                 .retain(|_, builder| builder.agent.as_deref() != Some("foreman:salesforce-agentforce"));

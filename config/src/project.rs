@@ -69,7 +69,9 @@ impl Project {
         let personal = personal_file.parse(&mut problems)?;
 
         let mut layers = Vec::new();
-        if let Some(Ok(pack)) = personal.get("pack").or(team.get("pack")).map(Pack::deserialize) {
+        if let Some(Ok(pack)) =
+            personal.get("pack").or(team.get("pack")).map(<Pack as Deserialize>::deserialize)
+        {
             layers
                 .push(Source::new(Path::new("pack.json"), Some(pack.config().into())).parse(&mut problems)?);
         }
@@ -103,8 +105,10 @@ impl Project {
                     || (path.is_within(&mistake.path) && !team_file.has(&mistake.path))
             });
             problems.push(match set_personally {
-                Some((_, dotted)) => {
-                    personal_file.locate(Mistake { path: KeyPath::default().key(dotted), ..mistake })
+                Some((set, dotted)) => {
+                    let mut path = KeyPath::default().key(dotted);
+                    path.0.extend(mistake.path.0.iter().skip(set.0.len()).cloned());
+                    personal_file.locate(Mistake { path, ..mistake })
                 }
                 None => team_file.locate(mistake),
             });

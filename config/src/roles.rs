@@ -87,7 +87,7 @@ pub struct Engine {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(remote = "Self", rename_all = "lowercase")]
 pub enum EngineName {
     Antigravity,
     Codex,

@@ -44,7 +44,7 @@ impl Default for Ship {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(remote = "Self", rename_all = "lowercase")]
 pub enum ShipStep {
     Push,
     Pr,
@@ -88,7 +88,7 @@ pub struct PullRequest {
 
 /// Both leave a story as one commit on the base.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(remote = "Self", rename_all = "lowercase")]
 pub enum MergeMethod {
     #[default]
     Squash,

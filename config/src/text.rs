@@ -1,5 +1,6 @@
 //! Reading the text files that people write.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -43,6 +44,11 @@ pub fn read_optional(path: &Path) -> Result<Option<String>, ReadError> {
     }
 }
 
+/// The text in `bytes` by their byte order mark, else as UTF-8, with `�` for whatever is neither.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
+}
+
 /// The line end that a text uses.
 pub fn line_end(text: &str) -> &'static str {
     ["\r\n", "\r"].into_iter().find(|end| text.contains(end)).unwrap_or("\n")
@@ -51,7 +57,7 @@ pub fn line_end(text: &str) -> &'static str {
 /// Changes a file's text, and keeps its encoding and byte order mark.
 pub fn rewrite<E>(file: &[u8], change: impl FnOnce(&str) -> Result<String, E>) -> Result<Vec<u8>, E> {
     let (encoding, mark) = Encoding::for_bom(file).unwrap_or((UTF_8, 0));
-    let text = change(&UTF_8.decode(file).0)?;
+    let text = change(&decode(file))?;
     let mut bytes = file[..mark].to_vec();
     if encoding == UTF_8 {
         bytes.extend(text.bytes());

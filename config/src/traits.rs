@@ -1,13 +1,13 @@
 //! Traits: the rules that a team, a pack and Foreman's own learning add to a role's brief.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::paths::TRAITS_DIR;
-use crate::text::{ReadError, read_optional, read_text};
-use crate::{Project, Role};
+use crate::paths::{TRAITS_DIR, resolve};
+use crate::text::{ReadError, read_text};
+use crate::{Project, Role, WORKER};
 
 const LEARNED_CAP_BYTES: usize = 3 * 1024;
 const WARN_OVER_BYTES: usize = 8 * 1024;
@@ -22,7 +22,7 @@ pub(crate) enum Entry {
 
 impl Entry {
     pub fn of(text: &str, root: &Path) -> Self {
-        let path = crate::paths::resolve(root, Path::new(text));
+        let path = resolve(root, Path::new(text));
         let extension = path.extension().map(|extension| extension.to_ascii_lowercase());
         if path.is_file() {
             Self::File(path)
@@ -47,10 +47,9 @@ impl Project {
         let mut names = vec![Role::EVERY.name, role.name];
         names.dedup();
         let in_folder = |folder: &Path| -> Result<Vec<String>, ReadError> {
-            names
-                .iter()
-                .filter_map(|name| read_optional(&folder.join(format!("{name}.md"))).transpose())
-                .collect()
+            let files = markdown_in(folder)?;
+            let of_role = |name| files.iter().filter(move |file| is_named(file, name));
+            names.iter().copied().flat_map(of_role).map(|file| read_text(file)).collect()
         };
         let from_pack = names.iter().filter_map(|name| self.config.pack?.traits(name));
         let mut parts: Vec<String> = from_pack.map(String::from).collect();
@@ -104,12 +103,44 @@ impl Project {
         if !self.config.learning.apply {
             return Vec::new();
         }
-        let files = fs::read_dir(self.learned_skills_dir()).into_iter().flatten().flatten();
-        let mut skills: Vec<_> = files.map(|file| file.path()).collect();
-        skills.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
-        skills.sort();
-        skills
+        markdown_in(&self.learned_skills_dir()).unwrap_or_default()
     }
+
+    /// A warning for each file in the traits folder that no brief gets, such as `builder.md`.
+    pub fn unused_trait_files(&self) -> Result<Vec<String>, ReadError> {
+        let roles = || self.config.roles.all().chain([Role::EVERY]);
+        let names: Vec<_> = roles().map(|role| role.name).collect();
+        let listed =
+            || roles().flat_map(|role| role.traits).map(|entry| resolve(&self.root, Path::new(&**entry)));
+        let mut files = markdown_in(&self.root.join(TRAITS_DIR))?;
+        files.retain(|file| {
+            !names.iter().chain(&[WORKER, "readme"]).any(|name| is_named(file, name))
+                && !listed().any(|listed| listed == *file)
+        });
+        let warning = |file: &PathBuf| {
+            let file = file.strip_prefix(&self.root).unwrap_or(file).display();
+            format!("no agent gets {file}; name it for one of {}", names.join(", "))
+        };
+        Ok(files.iter().map(warning).collect())
+    }
+}
+
+/// By name, without hidden files. A folder that is not there has none.
+fn markdown_in(folder: &Path) -> Result<Vec<PathBuf>, ReadError> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.map_err(|error| ReadError::Io(folder.into(), error))?,
+    };
+    let visible = entries.flatten().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut files: Vec<_> = visible.map(|entry| entry.path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")));
+    files.sort();
+    Ok(files)
+}
+
+/// In any letter case, so that a file that works on macOS works on Linux too.
+fn is_named(file: &Path, name: &str) -> bool {
+    file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(name))
 }
 
 pub struct Learned {

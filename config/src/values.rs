@@ -14,12 +14,14 @@ use serde_json::Value;
 fn checked<'de, D: Deserializer<'de>, T>(
     input: D,
     expected: impl fmt::Display,
-    accept: impl FnOnce(&Value) -> Option<T>,
+    accept: impl Fn(&Value) -> Option<T>,
 ) -> Result<T, D::Error> {
     let value = Value::deserialize(input)?;
     accept(&value).ok_or_else(|| {
         let shown: String = value.to_string().chars().take(60).collect();
-        D::Error::custom(format_args!("{shown} is not allowed here, expected {expected}"))
+        let unquoted = value.as_str().and_then(|text| accept(&text.parse().ok()?));
+        let quotes = if unquoted.is_some() { ", without quotes" } else { "" };
+        D::Error::custom(format_args!("{shown} is not allowed here, expected {expected}{quotes}"))
     })
 }
 
@@ -30,8 +32,8 @@ pub struct Whole<const MIN: u32, const MAX: u32>(pub u32);
 impl<'de, const MIN: u32, const MAX: u32> Deserialize<'de> for Whole<MIN, MAX> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         checked(input, format_args!("a whole number from {MIN} to {MAX}"), |value| {
-            let number = u32::try_from(value.as_u64()?).ok()?;
-            (MIN..=MAX).contains(&number).then_some(Self(number))
+            let number = value.as_f64().filter(|number| number.fract() == 0.0)?;
+            (MIN.into()..=MAX.into()).contains(&number).then_some(Self(number as u32))
         })
     }
 }
@@ -68,7 +70,7 @@ impl<'de> Deserialize<'de> for Usd {
 }
 
 macro_rules! checked_string {
-    ($(#[$doc:meta])* $name:ident, $expected:literal, $accept:expr) => {
+    ($(#[$doc:meta])* $name:ident, $expected:literal, $accept:expr $(, $tidy:expr)?) => {
         $(#[$doc])*
         #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
         pub struct $name(pub String);
@@ -76,7 +78,9 @@ macro_rules! checked_string {
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
                 let accept: fn(&str) -> bool = $accept;
-                checked(input, $expected, |value| value.as_str().filter(|text| accept(text)).map(Self::from))
+                checked(input, $expected, |value| {
+                    value.as_str()$(.map($tidy))?.filter(|text| accept(text)).map(|text| Self(text.into()))
+                })
             }
         }
 
@@ -136,11 +140,19 @@ checked_string!(
         let family = text.trim_end_matches("[1m]");
         let full_id = (text.contains("claude") || text.starts_with("arn:")) && !text.starts_with('-');
         full_id || Model::ALL.iter().any(|model| model.name() == family)
+    },
+    |text: &str| {
+        let names = Model::ALL.map(Model::name);
+        names
+            .into_iter()
+            .find(|name| name.eq_ignore_ascii_case(text.trim()))
+            .unwrap_or(text.trim())
+            .to_owned()
     }
 );
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(remote = "Self", rename_all = "lowercase")]
 pub enum Model {
     Haiku,
     Sonnet,

@@ -152,6 +152,26 @@ fn files_as_editors_save_them_load_the_same() {
 }
 
 #[test]
+fn keywords_in_any_letter_case_and_whole_numbers_with_a_point_load_the_same() {
+    let typed = r#"{"pack": "Salesforce", "salesforce": {"agentforce": "off"}, "rounds": 4.0,
+        "ship": {"steps": ["Push", "PR"], "pr": {"method": "Rebase"}}, "notify": {"channel": "Slack"},
+        "stories": {"adapter": "Markdown"}, "session": {"model": "Sonnet"},
+        "roles": {"tester": {"model": "HAIKU "}}}"#;
+    let engine = r#"{"roles.reviewers.security.engine": "Codex:m"}"#;
+    let clean = typed.to_lowercase().replace("4.0", "4").replace("haiku ", "haiku");
+    let expected = load(clean, &engine.to_lowercase()).unwrap();
+    assert_eq!(load(typed, engine).unwrap(), expected);
+    assert_eq!(agents(&load(typed.replace("off", "Off"), engine).unwrap()), agents(&expected));
+}
+
+#[test]
+fn a_mistyped_value_is_named_with_its_fix() {
+    assert_eq!(problems(r#"{"rounds": "4"}"#, "")[0].hint, "use a whole number from 1 to 10, without quotes");
+    assert_eq!(problems(r#"{"rounds": 4.5}"#, "")[0].hint, "use a whole number from 1 to 10");
+    assert_eq!(problems("", r#"{"roles": {"tester": {"model": "gpt"}}}"#)[0].key, "roles.tester.model");
+}
+
+#[test]
 fn a_file_past_the_limits_is_refused() {
     assert!(load(" ".repeat(2 << 20), "").unwrap_err().to_string().contains("1 MiB"));
     assert!(load(format!("{{\"tests\": {}", "[".repeat(500_000)), "").is_err());

@@ -91,3 +91,24 @@ fn long_traits_get_a_warning_and_stay_whole() {
     assert!(closings.by_role["architect"].contains(&long));
     assert_eq!(closings.warnings, ["traits for architect are 9000 bytes, over 8 KB; shorten them"]);
 }
+
+#[test]
+fn a_files_name_may_be_in_any_letter_case_and_one_for_no_role_gets_a_warning() {
+    let closings = closings(
+        r#"{"roles": {"tester": {"traits": ".claude/foreman/traits/listed.md"}}}"#,
+        &[
+            (".claude/foreman/traits/ALL.MD", "for all"),
+            (".claude/foreman/traits/Tester.md", "for the tester"),
+            (".claude/foreman/traits/listed.md", "listed"),
+            (".claude/foreman/traits/README.md", "about these"),
+            (".claude/foreman/traits/builder.md", "lost"),
+        ],
+    );
+    assert!(closings.by_role["tester"].contains("for all\n\nfor the tester\n\nlisted\n\n## Learned"));
+    assert_eq!(
+        closings.warnings,
+        [
+            "no agent gets .claude/foreman/traits/builder.md; name it for one of architect, developer, tester, compliance, security, all"
+        ]
+    );
+}

@@ -6,10 +6,10 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use foreman_config::text::{read_optional, rewrite};
+use foreman_config::text::{MAX_FILE_BYTES, read_optional, rewrite};
 use tokio_util::sync::CancellationToken;
 
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 
 /// Creates a folder, and any above it, that only the user can enter.
 pub fn private_dir(path: &Path) -> Result<()> {
@@ -40,6 +40,9 @@ pub fn edit_text(path: &Path, change: impl FnOnce(&str) -> Result<String>) -> Re
     let new = rewrite(&old, change)?;
     if new == old {
         return Ok(());
+    }
+    if new.len() as u64 > MAX_FILE_BYTES {
+        return Err(Error::Usage(format!("{} would be over the limit of 1 MiB; shorten it", path.display())));
     }
     if !exists {
         // With the usual modes, as it may be shared.

@@ -8,8 +8,13 @@ use std::ops::Range;
 use granit_parser::{Event, Parser, ScalarStyle};
 use indexmap::IndexMap;
 
+use crate::words::with_plain_spaces;
+
 const NO_KEYS: &str =
     "its front matter has no keys; write each line as `key: value`, with a space after the colon";
+
+/// As [`plain_key`] gives them. A dependency under a key that is not read would be built out of order.
+pub const DEPENDENCY_KEYS: [&str; 5] = ["dependson", "dependencies", "depends", "dependon", "dependency"];
 
 /// The top-level keys, each with its value or the items of its list.
 #[derive(Debug, Default)]
@@ -17,7 +22,7 @@ pub struct FrontMatter(IndexMap<String, Vec<String>>);
 
 /// The text between the opening and closing `---`, and all that follows.
 fn split(text: &str) -> Option<(&str, &str)> {
-    let (first, rest) = text.trim_start().split_once('\n')?;
+    let (first, rest) = from_first_word(text).split_once('\n')?;
     if first.trim_end() != "---" {
         return None;
     }
@@ -31,6 +36,17 @@ fn split(text: &str) -> Option<(&str, &str)> {
     None
 }
 
+/// A file that two editors have saved may have a second byte order mark.
+fn from_first_word(text: &str) -> &str {
+    text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+}
+
+/// Word processors turn straight quotes into these, which YAML takes for part of the value.
+fn without_curly_quotes(value: &str) -> &str {
+    let inside = value.strip_prefix('“').and_then(|value| value.strip_suffix('”'));
+    inside.filter(|inside| !inside.contains(['“', '”'])).unwrap_or(value)
+}
+
 /// `Depends-On`, `dependsOn` and `depends_on` are one key.
 pub fn plain_key(key: &str) -> String {
     key.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
@@ -40,12 +56,12 @@ impl FrontMatter {
     /// A file's front matter, empty if it has none, and its body.
     pub fn read(text: &str) -> Result<(Self, &str), String> {
         let Some((yaml, body)) = split(text) else {
-            if text.trim_start().lines().next().is_some_and(|line| line.trim_end() == "---") {
+            if from_first_word(text).lines().next().is_some_and(|line| line.trim_end() == "---") {
                 return Err("its front matter is never closed; end it with a `---` line".into());
             }
             return Ok((Self::default(), text));
         };
-        let yaml = as_meant(yaml);
+        let yaml = as_meant(&with_plain_spaces(yaml));
         let mut fields = IndexMap::<String, Vec<String>>::new();
         // For each open collection, whether it is a list.
         let mut open = Vec::new();
@@ -78,7 +94,7 @@ impl FrontMatter {
                     if let Some((_, values)) =
                         fields.last_mut().filter(|_| !is_null && !value.trim().is_empty())
                     {
-                        values.push(value.trim().into());
+                        values.push(without_curly_quotes(value.trim()).into());
                     }
                     at_key = open.len() == 1;
                 }
@@ -116,9 +132,15 @@ impl FrontMatter {
         self.values(key)?.first().map(String::as_str)
     }
 
-    /// A YAML list, or one line with commas.
+    /// A YAML list, or one line with commas. A comma in brackets, as in `Agent(a, b)`, separates nothing.
     pub fn list(&self, key: &str) -> Option<Vec<String>> {
-        let items = self.values(key)?.iter().flat_map(|value| value.split(','));
+        let items = self.values(key)?.iter().flat_map(|value| {
+            let mut depth = 0;
+            value.split(move |c| {
+                depth += i32::from(c == '(') - i32::from(c == ')');
+                depth <= 0 && matches!(c, ',' | '，' | '、')
+            })
+        });
         Some(items.map(str::trim).filter(|item| !item.is_empty()).map(String::from).collect())
     }
 }
@@ -171,7 +193,8 @@ fn as_meant(yaml: &str) -> String {
         }
         let is_list = line.contains(": [") || line.trim_start().starts_with("- ");
         meant.push_str(&match &*key {
-            "id" | "number" | "dependson" | "dependencies" => without_issue_marks(line),
+            "id" | "number" => without_issue_marks(line),
+            key if DEPENDENCY_KEYS.contains(&key) => without_issue_marks(line),
             "blocker" | "blockedby" | "blocked" if is_list => without_issue_marks(line),
             "title" | "description" | "blocker" | "blockedby" | "blocked" => quote_prose(line),
             _ => line.into(),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use foreman_config::paths::TRAITS_DIR;
-use foreman_config::text::{MAX_FILE_BYTES, line_end};
+use foreman_config::text::line_end;
 use foreman_config::{Config, Role};
 use serde::Serialize;
 
@@ -53,12 +53,6 @@ pub fn add(cwd: &Path, role: &str, text: &str) -> Result<Added> {
             end.repeat(blank_lines),
             text.trim().lines().collect::<Vec<_>>().join(end)
         );
-        if new.len() as u64 > MAX_FILE_BYTES {
-            return Err(Error::Usage(format!(
-                "{} would be over the limit of 1 MiB; shorten it",
-                file.display()
-            )));
-        }
         Ok(new)
     })?;
     Ok(Added { role: role.name.into(), file, warnings: project.traits(role)?.warnings })
@@ -68,7 +62,8 @@ pub fn add(cwd: &Path, role: &str, text: &str) -> Result<Added> {
 pub fn show(cwd: &Path, role: &str) -> Result<Shown> {
     let project = crate::project_for_reading(cwd)?;
     let traits = project.traits(role_named(&project.config, role)?)?;
-    Ok(Shown { role: role.into(), text: traits.text, warnings: traits.warnings })
+    let warnings = [traits.warnings, project.unused_trait_files()?].concat();
+    Ok(Shown { role: role.into(), text: traits.text, warnings })
 }
 
 fn with_warnings(f: &mut std::fmt::Formatter, text: &str, warnings: &[String]) -> std::fmt::Result {

@@ -1,5 +1,7 @@
 //! Numbers and ids as they appear in sentences.
 
+use std::borrow::Cow;
+
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
@@ -28,4 +30,11 @@ pub fn fenced(text: &str) -> String {
 pub fn truncated(text: &str, most: usize) -> String {
     let line = crate::output::plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
     if line.chars().count() <= most { line } else { line.chars().take(most - 1).chain(['…']).collect() }
+}
+
+pub const NO_BREAK_SPACE: &str = "\u{a0}";
+
+/// After `##` or `key:`, a no-break space looks right but makes no heading or key.
+pub fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    if text.contains(NO_BREAK_SPACE) { text.replace(NO_BREAK_SPACE, " ").into() } else { text.into() }
 }

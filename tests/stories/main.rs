@@ -14,6 +14,7 @@ mod faults;
 mod first_use;
 mod guards;
 mod init;
+mod input;
 mod jobs;
 mod learning;
 mod limits;

@@ -1,18 +1,21 @@
 //! Finding the agent that a role names, and writing it out for a stage.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foreman_config::paths::UserDirs;
 use foreman_config::text::read_text;
 use foreman_config::{PLUGIN_PREFIX, Pack, Project, Role, RoleKind};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use walkdir::DirEntry;
 
 use super::plugin::embedded;
 use crate::error::{Error, Result};
 use crate::front_matter::FrontMatter;
 
 const CHECKS_TOOL: &str = "mcp__plugin_foreman_foreman__checks";
+const BUILDER_TOOLS: [&str; 6] = ["Read", "Write", "Edit", "Grep", "Glob", "Bash"];
+const READER_TOOLS: [&str; 4] = ["Read", "Grep", "Glob", "Bash"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -86,15 +89,14 @@ impl Agent {
         };
         let (front, prompt) =
             FrontMatter::read(&text).map_err(|cause| Error::Usage(format!("the agent {name}: {cause}")))?;
-        let usual = if role.kind == RoleKind::Builder {
-            "Read Write Edit Grep Glob Bash"
-        } else {
-            "Read Grep Glob Bash"
-        };
+        let usual = if role.kind == RoleKind::Builder { &BUILDER_TOOLS[..] } else { &READER_TOOLS };
         let listed = front.list("tools").filter(|tools| !tools.is_empty() && tools != &["*"]);
-        let mut tools = listed.unwrap_or_else(|| usual.split(' ').map(String::from).collect());
+        let listed = listed.unwrap_or_else(|| usual.iter().copied().map(String::from).collect());
+        let mut tools: Vec<_> = listed.into_iter().map(spelled_right).collect();
         let refused = front.list("disallowedtools").unwrap_or_default();
-        tools.retain(|tool| !refused.contains(tool) && tool != CHECKS_TOOL);
+        tools.retain(|tool| {
+            !refused.iter().any(|name| name.eq_ignore_ascii_case(tool)) && tool != CHECKS_TOOL
+        });
         tools.push(CHECKS_TOOL.into());
         tools.extend_from_slice(extra_tools);
 
@@ -122,13 +124,32 @@ fn pack_agent(pack: Pack, name: &str) -> Option<String> {
     Some(format!("{craft}\n{duties}"))
 }
 
-/// Claude Code knows an agent by its `name`, whatever its file is called.
+/// Claude Code knows an agent by its `name`, whatever its file is called. A file that the role means
+/// and that cannot be read is an error now, rather than once the stages before it are paid for.
 fn find_in(folder: &Path, name: &str) -> Result<Option<String>> {
-    let by_file_name = folder.join(format!("{name}.md"));
-    if by_file_name.is_file() {
-        return Ok(Some(read_text(&by_file_name)?));
+    let is_wanted = |found: &str| found.to_lowercase() == name.to_lowercase();
+    let entries = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().flatten();
+    let files: Vec<_> =
+        entries.filter(|entry| entry.file_type().is_file()).map(DirEntry::into_path).collect();
+    let is_called_so = |file: &&PathBuf| {
+        let path = file.strip_prefix(folder).unwrap_or(file).to_string_lossy().to_lowercase();
+        path.strip_suffix(".md").is_some_and(is_wanted)
+    };
+    if let Some(file) = files.iter().find(is_called_so) {
+        let text = read_text(file)?;
+        return match FrontMatter::read(&text) {
+            _ if text.trim().is_empty() => Err("it is empty; write the agent's prompt there".into()),
+            read => read.map(|_| Some(text.clone())),
+        }
+        .map_err(|cause| Error::Usage(format!("{}: {cause}", file.display())));
     }
-    let files = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().flatten();
-    let mut texts = files.filter_map(|file| read_text(file.path()).ok());
-    Ok(texts.find(|text| FrontMatter::read(text).is_ok_and(|(front, _)| front.text("name") == Some(name))))
+    let mut texts = files.iter().filter_map(|file| read_text(file).ok());
+    Ok(texts.find(|text| {
+        FrontMatter::read(text).is_ok_and(|(front, _)| front.text("name").is_some_and(is_wanted))
+    }))
+}
+
+/// Claude Code's tool names are case-sensitive.
+fn spelled_right(tool: String) -> String {
+    BUILDER_TOOLS.into_iter().find(|known| known.eq_ignore_ascii_case(&tool)).map_or(tool, String::from)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use foreman_config::text::read_text;
-use foreman_config::{Config, Project};
+use foreman_config::{Config, Project, parse_jsonc};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -120,13 +120,14 @@ impl Entry {
     fn parse(text: &str, path: &Path) -> Result<Self, String> {
         let problem =
             |cause: String| format!("{} is no status file: {}", path.display(), truncated(&cause, 200));
-        let file: Value = serde_json::from_str(text)
-            .map_err(|error| problem(format!("{error}; it may be half-written")))?;
-        let field = |key: &str| match &file[key] {
-            Value::Null => None,
-            Value::String(text) => Some(truncated(text, 500)).filter(|text| !text.is_empty()),
-            other => Some(truncated(&other.to_string(), 500)),
-        };
+        let file = if text.trim().is_empty() { Err("it is empty".into()) } else { parse_jsonc(text) };
+        let file = file.map_err(|error| problem(format!("{error}; it may be half-written")))?;
+        let field =
+            |key: &str| match file.as_object()?.iter().find(|(name, _)| name.eq_ignore_ascii_case(key))?.1 {
+                Value::Null => None,
+                Value::String(text) => Some(truncated(text, 500)).filter(|text| !text.is_empty()),
+                other => Some(truncated(&other.to_string(), 500)),
+            };
         // A file with neither id is some other JSON, and must never be cleared away.
         let id = field("run_id")
             .or(field("job_id"))

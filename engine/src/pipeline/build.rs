@@ -5,7 +5,6 @@ use std::path::Path;
 use foreman_config::Project;
 use foreman_config::text::read_text;
 use jiff::Timestamp;
-use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::journal::{Journal, Progress, Watch};
@@ -40,14 +39,9 @@ pub fn read_findings(file: &Path) -> Result<Vec<Finding>> {
             r#"[{"severity": "major", "rule": "", "where": "file:line", "observed": "…", "fix": ""}]"#;
         Error::Usage(format!("{}: {cause}; findings look like {shape}", file.display()))
     };
-    let mut json = foreman_config::parse_jsonc(&read_text(file)?).map_err(wrong)?;
-    let mut list = json.get_mut("findings").map(Value::take).unwrap_or(json);
-    for finding in list.as_array_mut().into_iter().flatten() {
-        if let Some(Value::String(severity)) = finding.get_mut("severity") {
-            *severity = severity.trim().to_lowercase();
-        }
-    }
-    let findings: Vec<Finding> = serde_json::from_value(list).map_err(|error| wrong(error.to_string()))?;
+    let json = foreman_config::parse_jsonc(&read_text(file)?).map_err(wrong)?;
+    let findings =
+        crate::review::findings::read_list(json.get("findings").unwrap_or(&json)).map_err(wrong)?;
     if findings.is_empty() { Err(wrong("it holds no finding".into())) } else { Ok(findings) }
 }
 

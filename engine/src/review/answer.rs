@@ -1,11 +1,11 @@
 //! Deciding whether what an engine printed is a verdict.
 
+use foreman_config::parse_jsonc;
 use schemars::Schema;
 use schemars::transform::{RecursiveTransform, Transform};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::quota;
+use super::{findings, quota};
 use crate::agent::Usage;
 use crate::agent::answers::{Finding, Review, schema};
 use crate::output::plain;
@@ -83,9 +83,12 @@ pub fn unfinished(stdout: &str) -> String {
 
 /// The last verdict counts, except that an approval, which may be a quotation, never outweighs a send-back.
 fn find_in(text: &str) -> Result<Review, String> {
-    let candidates =
-        objects_in(text).filter(|object| object.get("approved").or(object.get("findings")).is_some());
-    let mut verdicts: Vec<_> = candidates.map(|object| validate(&object)).collect();
+    let is_verdict = |object: &Value| object.get("approved").or(object.get("findings")).is_some();
+    // Where a text has only one object, a trailing comma or a comment leaves no doubt of what it says.
+    let braces = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
+    let only = braces.and_then(|braces| parse_jsonc(braces).ok());
+    let objects = only.map_or_else(|| objects_in(text).collect(), |only| vec![only]);
+    let mut verdicts: Vec<_> = objects.iter().filter(|object| is_verdict(object)).map(validate).collect();
     let is_sent_back =
         |verdict: &Result<Review, String>| verdict.as_ref().is_ok_and(|review| !review.approved);
     // Nor does it outweigh a verdict that cannot be read, which may have been one.
@@ -101,10 +104,13 @@ fn find_in(text: &str) -> Result<Review, String> {
 
 fn validate(answer: &Value) -> Result<Review, String> {
     let wrong_shape = |cause: String| format!("its verdict has the wrong shape: {cause}");
-    if !answer.is_object() {
-        return Err(wrong_shape("it is not an object".into()));
-    }
-    let review = Review::deserialize(answer).map_err(|error| wrong_shape(error.to_string()))?;
+    let review = Review {
+        approved: answer["approved"]
+            .as_bool()
+            .ok_or_else(|| wrong_shape("`approved` is not true or false".into()))?,
+        findings: findings::read_list(&answer["findings"]).map_err(wrong_shape)?,
+        checked: answer["checked"].as_str().unwrap_or_default().into(),
+    };
     // This is how a model says that it could not review. With no finding, it would pass as approval.
     if !review.approved && review.findings.is_empty() {
         return Err(format!("it neither approved nor gave a finding. {}", review.checked));

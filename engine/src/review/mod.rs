@@ -4,6 +4,7 @@ mod answer;
 mod antigravity;
 mod codex;
 mod copy;
+pub(crate) mod findings;
 mod prompt;
 pub mod quota;
 pub mod relay;

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use foreman_config::text::decode;
 use foreman_config::{Config, Engine, Project, Stage};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
@@ -170,17 +171,22 @@ async fn start_in(project: &Project, reviewer: &str, text: Text<'_>, chars: Opti
     Relay { state_dir: &project.state_dir, id: &id }.launch(job, &text).map(|()| id)
 }
 
-/// Reads just past the limit, for [`check_length`] to refuse.
 fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
-    read.while_trying("read the prompt file", path).map(|_| String::from_utf8_lossy(&bytes).into())
+    check_size(read.while_trying("read the prompt file", path)?).map_err(Error::Usage)?;
+    Ok(decode(&bytes).into())
+}
+
+fn check_size(bytes: usize) -> Result<(), String> {
+    if bytes as u64 > MOST_BYTES {
+        return Err(format!("the review text is over the limit of {} MiB; shorten it", MOST_BYTES >> 20));
+    }
+    Ok(())
 }
 
 fn check_length(text: &str, expected: Option<u64>) -> Result<(), String> {
-    if text.len() as u64 > MOST_BYTES {
-        return Err(format!("the review text is over the limit of {} MiB; shorten it", MOST_BYTES >> 20));
-    }
+    check_size(text.len())?;
     let found = text.chars().count() as u64;
     match expected {
         Some(expected) if found.abs_diff(expected) > expected / 50 => Err(format!(

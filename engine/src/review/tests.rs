@@ -74,6 +74,20 @@ fn an_approval_counts_only_from_a_turn_that_ended_well() {
 }
 
 #[test]
+fn a_verdict_as_models_type_it_is_read_the_same() {
+    let clean = r#"{"approved": false, "findings": [{"severity": "major", "observed": "é"}]}"#;
+    let read = |text: &str| cli(Codex).read(&printed(Codex, text), "").verdict(End::Exited(0)).unwrap();
+    for typed in [
+        format!("\u{feff}```json\r\n{clean}\r\n```"),
+        clean.replace("}]", ",},],"),
+        clean.replace("major", "Major "),
+        clean.replace("\"observed", "\"where\": null, \"Observed"),
+    ] {
+        assert_eq!(read(&typed), read(clean), "{typed}");
+    }
+}
+
+#[test]
 fn a_quota_notice_gives_its_reset_time_or_an_hour() {
     let now: ZonedDateTime = "2027-01-02T12:00:00+02:00[+02:00]".parse().unwrap();
     for (notice, until) in [

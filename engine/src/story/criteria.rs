@@ -9,6 +9,9 @@ const LABELS: [&str; 3] = ["done when", "acceptance criteria", "acceptance scena
 /// What a GitHub form leaves in a field that was not filled in.
 const UNANSWERED: &str = "_No response_";
 
+/// What a list has in place of `-` once it is pasted from a word processor or a web page.
+const PASTED_BULLETS: [char; 6] = ['•', '◦', '▪', '●', '・', '\u{f0b7}'];
+
 /// What opened the criteria, which decides what closes them.
 #[derive(Clone, Copy)]
 enum Opener {
@@ -61,6 +64,7 @@ pub fn read(blocks: &[Block]) -> Vec<String> {
             (Kind::Paragraph, Some(Opener::Heading(_))) => found.paragraph(text),
             (Kind::Paragraph, Some(Opener::Label { is_bare }))
                 if text.lines().any(|line| step(line) == Some(Step::Given))
+                    || text.starts_with(PASTED_BULLETS)
                     || (found.last_step.is_some() && step(text).is_some())
                     || (is_bare && !text.starts_with("**") && labelled(text).is_none()) =>
             {
@@ -94,15 +98,24 @@ fn step(text: &str) -> Option<Step> {
 
 impl Found {
     fn paragraph(&mut self, text: &str) {
+        let is_item = |line: &&str| line.trim_start().starts_with(PASTED_BULLETS);
+        if text.lines().any(|line| is_item(&line)) {
+            return self.criteria_from(text, is_item);
+        }
         let goes_on = self.last_step.is_some() && step(text).is_some();
-        let mut steps = text.lines().filter(|line| step(line).is_some()).peekable();
-        if !goes_on && steps.peek().is_none_or(|line| step(line) != Some(Step::Given)) {
+        if !goes_on && text.lines().find_map(step) != Some(Step::Given) {
             self.last_step = None;
             return self.prose.extend(tidy(text));
         }
-        while let Some(line) = steps.next() {
-            let end = steps.peek().map_or(text.len(), |next| range_in(text, next).start);
-            self.criterion(&text[range_in(text, line).start..end]);
+        self.criteria_from(text, |line| step(line).is_some());
+    }
+
+    /// Each runs from a line that starts one to the next such line.
+    fn criteria_from(&mut self, text: &str, starts_one: impl Fn(&&str) -> bool) {
+        let mut starts = text.lines().filter(starts_one).map(|line| range_in(text, line).start).peekable();
+        while let Some(start) = starts.next() {
+            let end = starts.peek().copied().unwrap_or(text.len());
+            self.criterion(text[start..end].trim_start().trim_start_matches(PASTED_BULLETS));
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{io, panic, thread};
 
 use foreman_config::text::read_text;
@@ -38,10 +39,13 @@ pub fn read(root: &Path, folder: &Path) -> Result<Contents> {
         ))
     };
     let walk = Walk::of(root, folder).ok_or_else(too_many)?;
+    // One file of epics can hold thousands, so the reading stops as soon as they are too many.
+    let counted = AtomicUsize::new(0);
     let read_all = |files: &[PathBuf]| {
         let mut trackers = Trackers::new(root, &walk.sprint_files);
         let mut contents = Contents { stories: Vec::with_capacity(files.len()), unreadable: Vec::new() };
-        for found in files.iter().flat_map(|file| read_file(root, file, &mut trackers)) {
+        let all = files.iter().flat_map(|file| read_file(root, file, &mut trackers));
+        for found in all.take_while(|_| counted.fetch_add(1, Ordering::Relaxed) < MOST_STORIES) {
             match found {
                 Ok(story) => contents.stories.push(story),
                 Err(unreadable) => contents.unreadable.push(unreadable),
@@ -63,7 +67,7 @@ pub fn read(root: &Path, folder: &Path) -> Result<Contents> {
         contents
     });
     contents.unreadable.extend(walk.unreadable);
-    if contents.stories.len() > MOST_STORIES { Err(too_many()) } else { Ok(contents) }
+    if counted.into_inner() > MOST_STORIES { Err(too_many()) } else { Ok(contents) }
 }
 
 /// `file` is from `root`.
@@ -135,7 +139,11 @@ impl Walk {
         };
         if name == sprint::FILE_NAME {
             self.sprint_files.push(file);
-        } else if name.ends_with(".md") && name != "readme.md" {
+        } else if name
+            .strip_suffix(".md")
+            .or(name.strip_suffix(".markdown"))
+            .is_some_and(|stem| stem != "readme")
+        {
             self.files.push(file);
         }
     }

@@ -3,12 +3,18 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::{Story, Style};
 use crate::files::short_hash;
 
 /// The form in which ids are compared: no letter case, no leading `#`, and `1-3` as `1.3`.
 pub fn key(id: &str) -> String {
     let mut key = id.trim().trim_start_matches('#').to_lowercase();
+    if !key.is_ascii() {
+        // macOS may write a file name's `é` as `e` and an accent.
+        key = key.nfc().collect();
+    }
     for at in 1..key.len().saturating_sub(1) {
         if matches!(key.as_bytes()[at - 1..=at + 1], [b'0'..=b'9', b'-', b'0'..=b'9']) {
             key.replace_range(at..=at, ".");

@@ -1,6 +1,5 @@
 //! A story's Markdown as a flat list of blocks. Code blocks and HTML comments are not among them.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
@@ -30,13 +29,6 @@ impl<'a> Block<'a> {
     pub fn level(&self) -> Option<HeadingLevel> {
         if let Kind::Heading(level) = self.kind { Some(level) } else { None }
     }
-}
-
-pub const NO_BREAK_SPACE: &str = "\u{a0}";
-
-/// After `##`, a no-break space looks right but makes no heading.
-pub fn with_plain_spaces(text: &str) -> Cow<'_, str> {
-    if text.contains(NO_BREAK_SPACE) { text.replace(NO_BREAK_SPACE, " ").into() } else { text.into() }
 }
 
 /// Top-level headings, paragraphs and list items. An item includes any list inside it.
@@ -91,7 +83,7 @@ pub fn after_label<'a>(text: &'a str, labels: &[&str]) -> Option<&'a str> {
         Some(aside) => first_line(aside).find(')').map(|end| aside[end + 1..].trim_start_matches(MARKS))?,
         None => rest,
     };
-    match rest.trim_start().strip_prefix(':') {
+    match rest.trim_start().strip_prefix([':', '：']) {
         Some(value) => Some(value.trim_start_matches(['*', '_'])),
         None => first_line(rest).trim_matches(['.', '…']).is_empty().then(|| &rest[first_line(rest).len()..]),
     }

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use foreman_config::text::{line_end, rewrite};
 
-use super::markdown::{NO_BREAK_SPACE, with_plain_spaces};
 use super::parse::{Parsed, Place, stories_in};
 use super::sprint::Sprint;
 use super::{Status, Story, Style, id};
 use crate::front_matter::{self, Slot};
+use crate::words::{NO_BREAK_SPACE, with_plain_spaces};
 
 impl Story {
     /// The files that hold its status, from the project's root. Other stories may share them.

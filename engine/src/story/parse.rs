@@ -9,7 +9,8 @@ use super::id::is_number;
 use super::markdown::{self, Block, range_in};
 use super::style::{bmad_heading, spec_folder, spec_heading};
 use super::{Source, Status, Story, Style, Unreadable, criteria, mentions, one_line, status_line};
-use crate::front_matter::{FrontMatter, plain_key};
+use crate::front_matter::{DEPENDENCY_KEYS, FrontMatter, plain_key};
+use crate::words::with_plain_spaces;
 
 pub struct Parsed {
     pub story: Story,
@@ -38,7 +39,7 @@ struct Part<'a> {
 
 /// There is always at least one.
 pub fn stories_in(file_text: &str, file: &Path) -> Vec<Result<Parsed, Unreadable>> {
-    let file_text = &*markdown::with_plain_spaces(file_text);
+    let file_text = &*with_plain_spaces(file_text);
     let (front, text) = match FrontMatter::read(file_text) {
         Ok(_) if file_text.trim().is_empty() => {
             return vec![
@@ -115,9 +116,8 @@ impl Part<'_> {
             number.ok_or_else(|| format!("its order `{order}` is not a number"))
         });
         let (written, place) = self.written_status();
-        let list = |key| self.front.list(key).unwrap_or_default();
-        let mut depends_on = list("dependson");
-        depends_on.extend(list("dependencies"));
+        let mut depends_on: Vec<_> =
+            DEPENDENCY_KEYS.iter().filter_map(|key| self.front.list(key)).flatten().collect();
         depends_on.extend(mentions::dependencies(self.blocks, self.style));
         let story = Story {
             title: self.title().unwrap_or_else(|| id.clone()),

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use foreman_config::text::{read_optional, read_text};
 
-use super::markdown::{Kind, blocks, checkbox, with_plain_spaces};
+use super::markdown::{Kind, blocks, checkbox};
 use super::parse::Parsed;
 use super::sprint::{self, Sprint};
 use super::{Status, Story, Style, Unreadable};
+use crate::words::with_plain_spaces;
 
 /// Where BMAD keeps the sprint file, from a story's folder or one above it.
 const SPRINT_FOLDERS: [&str; 3] = ["", "implementation-artifacts", "sprint-artifacts"];

@@ -73,3 +73,12 @@ fn many_files_are_listed_as_people_count() {
     (0..500).for_each(|number| project.write(&format!("s/S-{number}.md"), "x"));
     assert_eq!(project.standings(), (0..500).map(|number| format!("S-{number} ready")).collect::<Vec<_>>());
 }
+
+#[test]
+fn an_accent_in_a_files_name_is_the_same_however_it_is_composed() {
+    let project = Project::with(&[
+        ("s/cafe\u{301}.markdown", "---\nstatus: done\n---\n"),
+        ("s/next.md", "---\ndepends_on: CAF\u{c9}\n---\n"),
+    ]);
+    assert_eq!(project.standings(), ["cafe\u{301} done", "next ready"]);
+}

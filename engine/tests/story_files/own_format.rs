@@ -16,9 +16,11 @@ fn front_matter_is_read_as_typed() {
         ("1.10", "Fix #12: `slugs`", Status::InProgress, Some(2.0))
     );
     assert_eq!(story.depends_on, ["1.1", "S-2"]);
-    for list in ["depends_on:\n  - A\n  - B", "depends-on: A, B"] {
+    for list in ["depends_on:\n  - A\n  - B", "depends-on: A, B", "depends: A、B", "depend_on: [“A”, “B”]"]
+    {
         assert_eq!(parse(&format!("---\n{list}\nid: x\n---\n")).unwrap().depends_on, ["A", "B"]);
     }
+    assert_eq!(parse("\u{feff}---\nstatus: done\n---\n").unwrap().status, Status::Done);
     let bare = parse("# A *title*\n").unwrap();
     assert_eq!((&*bare.id, &*bare.title, bare.status), ("from-the-name", "A *title*", Status::Todo));
 }
@@ -49,6 +51,8 @@ fn criteria_are_found_however_they_are_written() {
         "Some text.\n**Done when:**\n- one `a`\n- two lines\n\nAlso:\n- not this",
         "## Done when\none `a`\n\ntwo\nlines\n",
         "## Acceptance criteria\n### First\n- one `a`\n### Second\n- two lines\n# End\n- not this",
+        "## Done when：\nAll of these hold:\n•\tone `a`\n• two\nlines",
+        "**Done when:**\n\n• one `a`\n\n• two lines\n\nNot this.",
     ] {
         assert_eq!(parse(text).unwrap().criteria, ["one `a`", "two lines"], "{text}");
     }
