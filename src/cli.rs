@@ -173,7 +173,7 @@ pub enum Decide {
         /// An option's label or number
         option: String,
         /// More to tell the agents
-        #[arg(long)]
+        #[arg(long, allow_hyphen_values = true)]
         note: Option<String>,
     },
 }
@@ -197,8 +197,10 @@ pub enum Traits {
         /// A role in the config, or `all`
         role: String,
         /// The rule
-        #[arg(required = true)]
-        text: Vec<String>,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// The rest of it, if it is not in quotes
+        more: Vec<String>,
     },
     /// Show a role's traits from every source
     Show {
@@ -234,7 +236,7 @@ pub enum SettingsAction {
         /// Dotted, as in roles.reviewers.security.model
         key: String,
         /// Text, JSON, or a list with commas. An empty one unsets a model or an engine
-        #[arg(allow_negative_numbers = true)]
+        #[arg(allow_hyphen_values = true)]
         value: String,
     },
     /// Take a key out, so that the layer below applies

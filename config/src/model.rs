@@ -215,6 +215,14 @@ pub struct CheckRuns {
     pub max_parallel: Option<Whole<1, 256>>,
 }
 
+impl CheckRuns {
+    pub fn at_once(&self) -> u32 {
+        let half_the_cores =
+            || std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2) as u32);
+        self.max_parallel.map_or_else(half_the_cores, |most| most.0)
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "an object")]
 pub struct Salesforce {

@@ -9,7 +9,9 @@ use crate::print::{Exit, note};
 
 pub fn traits(command: Traits, Context { cwd, printer, .. }: &Context) -> Result<Exit> {
     match command {
-        Traits::Add { role, text } => printer.show(&traits::add(cwd, &role, &text.join(" "))?),
+        Traits::Add { role, text, more } => {
+            printer.show(&traits::add(cwd, &role, &[vec![text], more].concat().join(" "))?)
+        }
         Traits::Show { role } => printer.show(&traits::show(cwd, &role)?),
     }
     Ok(Exit::Done)

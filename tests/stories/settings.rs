@@ -51,6 +51,15 @@ fn each_value_comes_with_its_layer_and_reset_shows_the_one_below() {
 }
 
 #[test]
+fn a_default_that_is_worked_out_is_shown_as_it_applies() {
+    let world = world();
+    settings(&world, &["set", "workers", "4"]);
+    assert_eq!(value_and_layer(&world, "slots"), (json!(4), json!("default")));
+    assert_eq!(value_and_layer(&world, "project.name"), (json!("my project"), json!("default")));
+    assert!(value_and_layer(&world, "checkRuns.maxParallel").0.as_u64() >= Some(1));
+}
+
+#[test]
 fn values_are_read_as_people_type_them() {
     let world = world();
     for (key, typed, value) in [
@@ -62,6 +71,8 @@ fn values_are_read_as_people_type_them() {
         ("salesforce.orgs.live.production", "true", json!(true)),
         ("budget.storyUsd", "null", Value::Null),
         ("session.userSettings", "true", json!(true)),
+        ("roles.tester.traits", "- Be brief.", json!(["- Be brief."])),
+        ("$schema", "./schema.json", json!("./schema.json")),
         ("install.run", "npm ci // quietly", json!("npm ci // quietly")),
     ] {
         assert_eq!(settings(&world, &["set", key, typed])["value"], value, "{key} {typed}");
@@ -160,6 +171,8 @@ fn a_bad_value_changes_nothing() {
             assert_has(ran.stderr, &[hint]);
         }
     }
+    let whole_reviewer = world.foreman(&["settings", "reset", "roles.reviewers.security", "--team"]);
+    assert_has(whole_reviewer.stderr, &["a whole reviewer"]);
     assert!(world.read("foreman.config.json") == TEAM_FILE && !world.has(".foreman"));
 
     world.write(".foreman/settings.json", r#"{"colour": "red"}"#);
@@ -219,6 +232,8 @@ fn traits_are_appended_as_paragraphs_and_shown_in_order() {
         world.foreman(&["traits", "show", "all", "--json"]).json["text"],
         "First.\nStill first.\n\nSecond."
     );
+    let list_item = world.foreman(&["traits", "add", "security", "- No --force.", "--json"]);
+    assert_eq!(world.read(list_item.json["file"].as_str().unwrap()), "- No --force.\n");
     let refused = world.foreman(&["traits", "add", "../x", "Escape."]);
     assert_eq!(refused.code, 2);
     assert_has(refused.stderr, &["architect, developer, tester, compliance, security", "`all`"]);

@@ -161,9 +161,7 @@ impl Runner<'_> {
 
     /// One of `checkRuns.maxParallel` places, shared by all of the project's checkouts.
     async fn take_place(&self, waited: &mut bool) -> Result<Lock> {
-        let half_the_cores =
-            || std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2) as u32);
-        let places = self.config.check_runs.max_parallel.map_or_else(half_the_cores, |most| most.0);
+        let places = self.config.check_runs.at_once();
         let places = (1..=places).map(|place| self.state_dir.join(format!("locks/checks-{place}")));
         // A confined process cannot create a lock file. The first has been there since the base was checked.
         let places: Vec<_> = places

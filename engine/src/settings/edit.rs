@@ -104,6 +104,11 @@ pub fn set_for_team(text: &str, key: &str, value: &Value, below: &Config) -> Res
 }
 
 pub fn remove_for_team(text: &str, key: &str) -> Result<String> {
+    if key.strip_prefix("roles.reviewers.").is_some_and(|name| !name.contains('.')) {
+        return Err(Error::Usage(format!(
+            "`{key}` is a whole reviewer; reset one of its keys, or edit `roles.reviewers` to drop it"
+        )));
+    }
     if text.trim().is_empty() {
         return Ok(text.into());
     }

@@ -1,6 +1,6 @@
 //! The config as a flat list of dotted keys, each with the layer that it came from.
 
-use foreman_config::{Config, RoleKind};
+use foreman_config::{Config, Project, RoleKind};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -68,7 +68,8 @@ pub fn spelled_out(config: &Config) -> Value {
 }
 
 /// `team` and `personal` are the two files as written.
-pub fn all(config: &Config, team: &Value, personal: &Value) -> Vec<Setting> {
+pub fn all(project: &Project, team: &Value, personal: &Value) -> Vec<Setting> {
+    let config = &project.config;
     let (team, personal, defaults) = (flat(team), flat(personal), flat(&spelled_out(&Config::default())));
     let layer = |key: &str, value: &Value| {
         let sets = |layer: &Map<String, Value>| {
@@ -84,9 +85,22 @@ pub fn all(config: &Config, team: &Value, personal: &Value) -> Vec<Setting> {
     let values = flat(&spelled_out(config));
     values
         .iter()
-        .filter(|(key, _)| *key != "$schema")
-        .map(|(key, value)| Setting::new(key, value.clone(), layer(key, value)))
+        .filter(|(key, value)| *key != "$schema" || !value.is_null())
+        .map(|(key, value)| {
+            Setting::new(key, in_effect(project, key).unwrap_or(value.clone()), layer(key, value))
+        })
         .collect()
+}
+
+/// For the keys whose default is worked out, what applies.
+fn in_effect(project: &Project, key: &str) -> Option<Value> {
+    let config = &project.config;
+    match key {
+        "project.name" => Some(project.name().into()),
+        "slots" => Some(json!(config.slots.unwrap_or(config.workers))),
+        "checkRuns.maxParallel" => Some(config.check_runs.at_once().into()),
+        _ => None,
+    }
 }
 
 fn is_within(key: &str, outer: &str) -> bool {

@@ -45,7 +45,8 @@ impl Texts {
 
     fn settings(&self) -> Result<Vec<Setting>> {
         let written = |text| parse_jsonc(text).unwrap_or_default();
-        Ok(listing::all(&self.config()?, &written(&self.team), &written(&self.personal)))
+        let project = Project { root: self.root.clone(), state_dir: PathBuf::new(), config: self.config()? };
+        Ok(listing::all(&project, &written(&self.team), &written(&self.personal)))
     }
 
     fn with(&self, team: bool, text: &str) -> Self {

@@ -10,7 +10,7 @@ const LABELS: [&str; 3] = ["done when", "acceptance criteria", "acceptance scena
 const UNANSWERED: &str = "_No response_";
 
 /// What a list has in place of `-` once it is pasted from a word processor or a web page.
-const PASTED_BULLETS: [char; 6] = ['•', '◦', '▪', '●', '・', '\u{f0b7}'];
+const PASTED_BULLETS: [char; 7] = ['–', '•', '◦', '▪', '●', '・', '\u{f0b7}'];
 
 /// What opened the criteria, which decides what closes them.
 #[derive(Clone, Copy)]
@@ -98,7 +98,11 @@ fn step(text: &str) -> Option<Step> {
 
 impl Found {
     fn paragraph(&mut self, text: &str) {
-        let is_item = |line: &&str| line.trim_start().starts_with(PASTED_BULLETS);
+        // Further down a paragraph of prose, a dash only goes on with its sentence.
+        let is_item = |line: &&str| {
+            let line = line.trim_start();
+            line.starts_with(PASTED_BULLETS) && (text.starts_with('–') || !line.starts_with('–'))
+        };
         if text.lines().any(|line| is_item(&line)) {
             return self.criteria_from(text, is_item);
         }

@@ -52,10 +52,12 @@ fn criteria_are_found_however_they_are_written() {
         "## Done when\none `a`\n\ntwo\nlines\n",
         "## Acceptance criteria\n### First\n- one `a`\n### Second\n- two lines\n# End\n- not this",
         "## Done when：\nAll of these hold:\n•\tone `a`\n• two\nlines",
+        "## Done when\n– one `a`\n– two lines",
         "**Done when:**\n\n• one `a`\n\n• two lines\n\nNot this.",
     ] {
         assert_eq!(parse(text).unwrap().criteria, ["one `a`", "two lines"], "{text}");
     }
+    assert_eq!(parse("## Done when\nit works\n– always").unwrap().criteria, ["it works – always"]);
     assert_eq!(parse("Done when: it works.").unwrap().criteria, ["it works."]);
     assert_eq!(parse("## Done when\n- outer\n  - inner").unwrap().criteria, ["outer - inner"]);
 }
