@@ -17,12 +17,16 @@ fn checked<'de, D: Deserializer<'de>, T>(
     accept: impl Fn(&Value) -> Option<T>,
 ) -> Result<T, D::Error> {
     let value = Value::deserialize(input)?;
-    accept(&value).ok_or_else(|| {
-        let shown: String = value.to_string().chars().take(60).collect();
-        let unquoted = value.as_str().and_then(|text| accept(&text.parse().ok()?));
-        let quotes = if unquoted.is_some() { ", without quotes" } else { "" };
-        D::Error::custom(format_args!("{shown} is not allowed here, expected {expected}{quotes}"))
-    })
+    accept(&value)
+        .ok_or_else(|| D::Error::custom(refusal(&value, &expected, &|other| accept(other).is_some())))
+}
+
+/// Not generic, so that the guard holds one copy of it.
+fn refusal(value: &Value, expected: &dyn fmt::Display, accepts: &dyn Fn(&Value) -> bool) -> String {
+    let shown: String = value.to_string().chars().take(60).collect();
+    let number = value.as_str().and_then(|text| text.parse::<f64>().ok());
+    let quotes = if number.is_some_and(|number| accepts(&number.into())) { ", without quotes" } else { "" };
+    format!("{shown} is not allowed here, expected {expected}{quotes}")
 }
 
 /// A whole number within limits.
