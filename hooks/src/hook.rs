@@ -11,6 +11,7 @@ use crate::denial::{Rule, Verdict};
 use crate::{Guard, failsafe};
 
 const MAX_EVENT_BYTES: usize = 16 << 20;
+const MOST_BYTES_DRAINED: u64 = 1 << 30;
 
 #[derive(Deserialize)]
 struct Event {
@@ -31,7 +32,7 @@ pub fn run() -> u8 {
     let read = io::stdin().lock().take(MAX_EVENT_BYTES as u64 + 1).read_to_end(&mut bytes);
     if bytes.len() > MAX_EVENT_BYTES {
         // Claude Code takes a closed pipe for a failed hook.
-        let _ = io::copy(&mut io::stdin().lock(), &mut io::sink());
+        let _ = io::copy(&mut io::stdin().lock().take(MOST_BYTES_DRAINED), &mut io::sink());
     }
     if !in_stage {
         if !names_foreman_agent(&bytes) {

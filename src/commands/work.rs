@@ -57,6 +57,7 @@ pub enum Job {
     Wait(Wait),
     /// Print a job's output
     Logs {
+        /// Its id or label
         job: String,
         /// Go on until the job has ended
         #[arg(short, long)]
@@ -64,17 +65,22 @@ pub enum Job {
     },
     /// Say how far a job has come, from inside it or with its id first
     Progress {
+        /// What the next heartbeat says
         #[arg(required = true, value_name = "[ID] TEXT", allow_hyphen_values = true)]
         words: Vec<String>,
     },
     /// End a job and all that it has started
-    Stop { job: String },
+    Stop {
+        /// Its id or label
+        job: String,
+    },
 }
 
 #[derive(Debug, Subcommand)]
 pub enum Task {
     /// Give a Claude worker something to do in the background, and print its id
     Start {
+        /// All that the worker needs to know
         #[arg(allow_hyphen_values = true)]
         text: String,
         #[command(flatten)]
@@ -89,12 +95,17 @@ pub enum Task {
     Wait(Wait),
     /// Answer a blocked task, which then goes on
     Answer {
+        /// Its id or label
         task: String,
+        /// Your answer
         #[arg(required = true)]
         text: Vec<String>,
     },
     /// End a task, and keep what it has done
-    Stop { task: String },
+    Stop {
+        /// Its id or label
+        task: String,
+    },
     #[command(hide = true)]
     Supervise { task: String },
 }

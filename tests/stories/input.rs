@@ -141,3 +141,12 @@ fn an_agent_file_as_people_save_it_is_found_and_a_broken_one_costs_no_tokens() {
     let has = |tool| architect.tools().contains(&tool);
     assert_eq!(["Read", "Grep", "Glob", "Bash"].map(has), [true, true, false, false]);
 }
+
+#[test]
+fn a_config_under_a_name_that_is_nearly_right_is_not_skipped() {
+    let world = World::new();
+    for name in ["Foreman.config.json", "foreman.config.jsonc", "foreman.config.json.txt"] {
+        world.sh(&format!("mv ?oreman.config.json* {name}"));
+        assert_has(world.build().stderr, &[name, "rename it to foreman.config.json"]);
+    }
+}

@@ -45,7 +45,7 @@ impl<'a> Request<'a> {
                 ));
             }
             "traits" | "settings" | "story" | "decide" => {
-                action.is_empty() || listed("show list get", action)
+                action.is_empty() || listed("show list get schema", action)
             }
             "job" | "task" | "flow" => listed("list wait logs progress show status", action),
             "guard" => action == "explain",
