@@ -45,6 +45,10 @@ pub enum Command {
     },
     /// Show what waits on you, and the stories, tasks, jobs and flows at work
     Status,
+    /// Serve a live page on this machine: work, decisions, stories, the report and settings
+    Dashboard(crate::commands::dashboard::Dashboard),
+    /// Sum up the last run, riskiest first, with its cost and models
+    Report(crate::commands::report::Report),
     /// List the stories
     Stories,
     /// Show a story's receipt: its proofs, checks, flags, verdicts and cost

@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod alert;
+pub mod board;
 pub mod checks;
 pub mod decision;
 pub mod doctor;
@@ -16,6 +17,7 @@ pub mod install;
 pub mod job;
 pub mod learn;
 pub mod limits;
+pub mod models;
 pub mod monitor;
 pub mod output;
 pub mod pipeline;
@@ -23,6 +25,7 @@ mod process;
 mod programs;
 mod project;
 pub mod receipt;
+pub mod report;
 pub mod review;
 pub mod run;
 pub mod settings;

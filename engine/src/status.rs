@@ -9,9 +9,9 @@ use crate::decision::{self, Decision};
 use crate::error::Result;
 use crate::limits::{Pause, Pauses};
 use crate::pipeline::{State, is_being_built};
-use crate::store::{Among, StoryRow};
+use crate::store::StoryRow;
 use crate::story::{Backlog, Status};
-use crate::work::{Flow, Kind, View, Workshop};
+use crate::work::{Current, Flow, View, Workshop};
 use crate::{run, ship};
 
 const MOST_LISTED: usize = 20;
@@ -42,10 +42,7 @@ pub struct Started {
 pub async fn overview(workshop: &Workshop) -> Result<Overview> {
     let Workshop { project, store, .. } = workshop;
     workshop.catch_up().await?;
-    let current: Vec<_> = store.work(Among::Current)?.iter().map(|work| workshop.view(work)).collect();
-    let flows: indexmap::IndexSet<_> =
-        current.iter().filter_map(|work| Some(work.flow.as_ref()?.to_ascii_lowercase())).collect();
-    let of_kind = |kind| current.iter().filter(|work| work.kind == kind).cloned().collect();
+    let Current { tasks, jobs, flows } = workshop.current()?;
     let started = |row: StoryRow| {
         let state = is_being_built(&project.state_dir, &row.story).then(|| State::load(store, &row.story));
         Ok(Started { activity: state.transpose()?.map(|state| state.activity()), row })
@@ -55,9 +52,9 @@ pub async fn overview(workshop: &Workshop) -> Result<Overview> {
         run_is_under_way: run::is_under_way(&project.state_dir),
         pause: Pauses { project, store }.current()?,
         stories: store.unshipped_stories()?.into_iter().map(started).collect::<Result<_>>()?,
-        tasks: of_kind(Kind::Task),
-        jobs: of_kind(Kind::Job),
-        flows: flows.iter().map(|name| workshop.flow(name)).collect::<Result<_>>()?,
+        tasks,
+        jobs,
+        flows,
         undelivered_alerts: alert::undelivered(project, store)?,
     })
 }

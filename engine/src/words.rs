@@ -1,6 +1,7 @@
 //! Numbers and ids as they appear in sentences.
 
 use std::borrow::Cow;
+use std::fmt::{self, Display, Formatter};
 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -37,4 +38,17 @@ pub const NO_BREAK_SPACE: &str = "\u{a0}";
 /// After `##` or `key:`, a no-break space looks right but makes no heading or key.
 pub fn with_plain_spaces(text: &str) -> Cow<'_, str> {
     if text.contains(NO_BREAK_SPACE) { text.replace(NO_BREAK_SPACE, " ").into() } else { text.into() }
+}
+
+/// Indented items under a heading, or nothing if there are none.
+pub(crate) fn section(
+    f: &mut Formatter,
+    heading: &str,
+    items: impl IntoIterator<Item = impl Display>,
+) -> fmt::Result {
+    let mut items = items.into_iter().peekable();
+    if items.peek().is_some() {
+        writeln!(f, "\n{heading}")?;
+    }
+    items.try_for_each(|item| writeln!(f, "  {}", item.to_string().replace('\n', "\n  ")))
 }

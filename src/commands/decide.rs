@@ -1,7 +1,7 @@
 //! `foreman decide`.
 
-use foreman_engine::decision::{self, Cause, Decision};
-use foreman_engine::{Result, run};
+use foreman_engine::Result;
+use foreman_engine::decision::{self, Decision};
 use serde_json::json;
 
 use super::Context;
@@ -20,22 +20,9 @@ pub async fn run(command: Decide, context: &Context) -> Result<Exit> {
             );
         }
         Decide::Answer { item, option, note } => {
-            let (Decision { id, story, question }, option) =
-                decision::answer(workshop, &item, &option, note).await?;
-            let next = match question.cause {
-                Cause::Worker => String::new(),
-                _ if option == decision::SHELVE => {
-                    format!(" It is left alone until you run `foreman build {story}`.")
-                }
-                Cause::Lesson => " `foreman learn list` shows how it stands.".into(),
-                Cause::FollowUp => " `foreman stories` shows the backlog.".into(),
-                _ if run::is_under_way(&workshop.project.state_dir) => " The run goes on from here.".into(),
-                Cause::Smoke | Cause::RunBudget => " `foreman run` goes on from here.".into(),
-                _ => format!(" `foreman build {story}` goes on from here."),
-            };
-            context.printer.result(&json!({"id": id, "story": story, "option": option}), || {
-                format!("{id}: {option}.{next}")
-            });
+            let (decision, option) = decision::answer(workshop, &item, &option, note).await?;
+            let answer = json!({"id": decision.id, "story": decision.story, "option": option});
+            context.printer.result(&answer, || decision.answered(&option, &workshop.project.state_dir));
         }
     }
     Ok(Exit::Done)

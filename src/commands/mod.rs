@@ -1,10 +1,12 @@
 //! What each command asks of the engine, and how its answer is shown.
 
 mod build;
+pub mod dashboard;
 mod decide;
 mod guard;
 mod init;
 pub mod learn;
+pub mod report;
 pub mod review;
 pub mod run;
 mod shaping;
@@ -64,6 +66,8 @@ pub async fn run(command: Command, context: &Context) -> Result<Exit> {
         Command::Stop { now } => run::stop(now, context).await,
         Command::Undo { story } => run::undo(&story, context).await,
         Command::Status => work::status(context).await,
+        Command::Dashboard(arguments) => dashboard::run(arguments, context).await,
+        Command::Report(arguments) => report::run(arguments, context),
         Command::Job(command) => work::job(command, context).await,
         Command::Task(command) => work::task(command, context).await,
         Command::Flow(command) => work::flow(command, context).await,

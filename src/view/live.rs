@@ -9,20 +9,12 @@ use console::{Color, style};
 use foreman_config::RoleKind;
 use foreman_engine::agent::Usage;
 use foreman_engine::output::plain;
-use foreman_engine::pipeline::{Ending, Event, Progress, State, Step};
+use foreman_engine::pipeline::{Event, Progress, State, Step, Tone, describe, result_of};
 use foreman_engine::words::{count, duration, short};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 /// The key of the row for Foreman's own steps. No role can have this name.
 const OWN_ROW: &str = "";
-
-#[derive(Clone, Copy)]
-pub(super) enum Mark {
-    Good,
-    Bad,
-    Notable,
-    Started,
-}
 
 pub struct View(Mutex<Screen>);
 
@@ -66,7 +58,7 @@ impl Screen {
             // A story starts again after waiting for CI.
             Progress::Starting { .. } if self.total.is_some() => {}
             Progress::Starting { state, sign_in, models } => self.introduce(state, sign_in, models),
-            Progress::Warning(warning) => self.line(Mark::Notable, "warning", warning),
+            Progress::Warning(warning) => self.line(Tone::Warn, "warning", warning),
             Progress::Step(step) => {
                 self.close_row(OWN_ROW);
                 match step {
@@ -135,19 +127,19 @@ impl Screen {
                 };
                 self.open_row(role, &format!("{stage:6} {role}"));
                 if self.live.is_hidden() {
-                    self.line(Mark::Started, &format!("{stage:6} {role}"), &format!("round {round}"));
+                    self.line(Tone::Busy, &format!("{stage:6} {role}"), &format!("round {round}"));
                 }
             }
             Event::StageEnded { role, usage, ending, .. } => {
                 let (mark, result) = result_of(role, ending, state);
                 self.finish_row(role, mark, &result, Some(usage));
             }
-            Event::FellBack { line, .. } => self.line(Mark::Notable, "warning", line),
+            Event::FellBack { line, .. } => self.line(Tone::Warn, "warning", line),
             Event::Denied { role, denial } => {
                 let target = one_line(&denial.target.replace(&self.worktree, ""));
                 let target = console::truncate_str(&target, 80, "…");
                 self.line(
-                    Mark::Notable,
+                    Tone::Warn,
                     &format!("denied {role}"),
                     &format!("{} `{target}`: {}", denial.tool, denial.reason),
                 );
@@ -156,13 +148,13 @@ impl Screen {
                 match results.iter().filter(|result| !result.passed()).count() {
                     0 => self.finish_row(
                         OWN_ROW,
-                        Mark::Good,
+                        Tone::Good,
                         &format!("green: {}", count(results.len(), "check")),
                         None,
                     ),
                     failed => self.finish_row(
                         OWN_ROW,
-                        Mark::Bad,
+                        Tone::Bad,
                         &format!("red: {} failed", count(failed, "check")),
                         None,
                     ),
@@ -175,48 +167,46 @@ impl Screen {
                     count(report.proofs.len(), "proof"),
                     count(report.flags.len(), "flag")
                 );
-                self.finish_row(OWN_ROW, Mark::Good, &ran, None);
-                report.flags.iter().for_each(|flag| self.line(Mark::Notable, "flag", &flag.to_string()));
+                self.finish_row(OWN_ROW, Tone::Good, &ran, None);
+                report.flags.iter().for_each(|flag| self.line(Tone::Warn, "flag", &flag.to_string()));
             }
             Event::GateRan { report } => {
                 let rules: Vec<_> = report.findings.iter().map(|finding| finding.rule.as_str()).collect();
-                self.finish_row(OWN_ROW, Mark::Bad, &rules.join("; "), None);
+                self.finish_row(OWN_ROW, Tone::Bad, &rules.join("; "), None);
             }
-            Event::CommitRefused { reason } => self.finish_row(OWN_ROW, Mark::Bad, reason, None),
+            Event::CommitRefused { reason } => self.finish_row(OWN_ROW, Tone::Bad, reason, None),
             Event::Shipped { commit } => {
                 self.finish_row(
                     OWN_ROW,
-                    Mark::Good,
+                    Tone::Good,
                     &format!("{} is at {}", state.setup.base_branch, short(commit)),
                     None,
                 );
             }
             Event::TreeChecked { changed, .. } if !changed.is_empty() => {
                 self.line(
-                    Mark::Notable,
+                    Tone::Warn,
                     "put back",
                     &format!("a read-only agent changed {}", changed.join(", ")),
                 );
             }
             Event::BaseMerged { base, conflicts, .. } => {
                 self.line(
-                    Mark::Notable,
+                    Tone::Warn,
                     "base",
                     &format!("moved to {}; merged with {}", short(base), count(conflicts.len(), "conflict")),
                 );
             }
-            Event::Resumed { .. } => {
-                self.line(Mark::Started, "resuming", standing(state).trim_end_matches(','))
-            }
+            Event::Resumed { .. } => self.line(Tone::Busy, "resuming", standing(state).trim_end_matches(',')),
             Event::Pushed { .. }
             | Event::PullRequestOpened { .. }
             | Event::Awaiting { .. }
             | Event::CiFailed { .. } => {
-                self.line(Mark::Started, "ship", &super::log::describe(event, state).unwrap_or_default());
+                self.line(Tone::Busy, "ship", &describe(event, state).unwrap_or_default().1);
             }
-            Event::Unshipped => self.line(Mark::Notable, "base", "no longer has this story's commit"),
+            Event::Unshipped => self.line(Tone::Warn, "base", "no longer has this story's commit"),
             Event::Adopted { commit, .. } => {
-                self.line(Mark::Notable, "branch", &format!("taking up its commits to {}", short(commit)))
+                self.line(Tone::Warn, "branch", &format!("taking up its commits to {}", short(commit)))
             }
             _ => {}
         }
@@ -244,7 +234,7 @@ impl Screen {
         self.rows.remove(key).inspect(|row| row.bar.finish_and_clear())
     }
 
-    fn finish_row(&mut self, key: &str, mark: Mark, result: &str, usage: Option<&Usage>) {
+    fn finish_row(&mut self, key: &str, mark: Tone, result: &str, usage: Option<&Usage>) {
         let Some(row) = self.close_row(key) else { return };
         let mut facts: Vec<_> =
             usage.iter().map(|usage| one_line(&usage.ran_on())).filter(|models| !models.is_empty()).collect();
@@ -255,7 +245,7 @@ impl Screen {
         self.wrap(&format!("{}{text}", marked(mark, &row.label, "")));
     }
 
-    fn line(&self, mark: Mark, label: &str, text: &str) {
+    fn line(&self, mark: Tone, label: &str, text: &str) {
         self.wrap(&marked(mark, label, text));
     }
 
@@ -274,12 +264,12 @@ impl Screen {
     }
 }
 
-fn marked(mark: Mark, label: &str, text: &str) -> String {
+fn marked(mark: Tone, label: &str, text: &str) -> String {
     let (symbol, colour) = match mark {
-        Mark::Good => ("✓", Color::Green),
-        Mark::Bad => ("✗", Color::Red),
-        Mark::Notable => ("!", Color::Yellow),
-        Mark::Started => ("›", Color::Cyan),
+        Tone::Good => ("✓", Color::Green),
+        Tone::Bad => ("✗", Color::Red),
+        Tone::Warn => ("!", Color::Yellow),
+        Tone::Busy | Tone::Quiet => ("›", Color::Cyan),
     };
     format!("{} {label:18} {}", style(symbol).for_stderr().fg(colour), one_line(text))
 }
@@ -291,39 +281,6 @@ fn spinner(template: &str) -> ProgressBar {
 
 fn standing(state: &State) -> String {
     format!("{} of {} builds made, ${:.2} spent,", state.builds(), state.build_cap(), state.cost_usd)
-}
-
-pub(super) fn result_of(role: &str, ending: &Ending, state: &State) -> (Mark, String) {
-    match ending {
-        Ending::Designed { objections, .. } if !objections.is_empty() => (Mark::Bad, objections.join(" ")),
-        Ending::Designed { plan, .. } if plan.buildable => {
-            (Mark::Good, format!("planned {} for {}", count(plan.files.len(), "file"), state.builder()))
-        }
-        Ending::Designed { .. } => (Mark::Bad, "cannot be built now".into()),
-        Ending::Built(build) => match build.blocked.as_deref().filter(|why| !why.trim().is_empty()) {
-            Some(why) => (Mark::Bad, why.into()),
-            None => (Mark::Good, build.summary.clone()),
-        },
-        Ending::Judged(_) => {
-            let findings = state
-                .rounds
-                .last()
-                .and_then(|round| round.judgements.get(role))
-                .map_or(&[][..], |judged| &judged.findings);
-            match findings.iter().find(|finding| finding.stops()) {
-                Some(first) => (
-                    Mark::Bad,
-                    format!("sent back with {}: {}", count(findings.len(), "finding"), first.observed),
-                ),
-                None if findings.is_empty() => (Mark::Good, "approved".into()),
-                None => (Mark::Good, format!("approved with {}", count(findings.len(), "minor finding"))),
-            }
-        }
-        Ending::Silent(why) => (Mark::Bad, format!("did not report: {why}")),
-        Ending::Stalled(why) => (Mark::Bad, why.clone()),
-        Ending::OverBudget => (Mark::Bad, "stopped at the budget".into()),
-        Ending::Interrupted(_) => (Mark::Notable, "cut short, at no cost in rounds".into()),
-    }
 }
 
 fn one_line(text: &str) -> String {

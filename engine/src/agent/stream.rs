@@ -58,6 +58,11 @@ impl Usage {
         Self { engine: Some(engine.name), models: vec![engine.model.to_string()], ..self }
     }
 
+    /// With those read from and written to the cache.
+    pub(crate) fn tokens_in(&self) -> u64 {
+        self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+    }
+
     /// The models as people read them. An engine's is written as in the settings, `engine:model`.
     pub fn ran_on(&self) -> String {
         let engine = self.engine.map(|engine| format!("{}:", engine.name())).unwrap_or_default();

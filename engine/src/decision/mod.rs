@@ -39,6 +39,22 @@ impl Decision {
         format!("it has the same trouble as {}, and waits for that decision", self.story)
     }
 
+    /// Confirms an answer, and says how the work goes on.
+    pub fn answered(&self, option: &str, state_dir: &std::path::Path) -> String {
+        let next = match self.question.cause {
+            Cause::Worker => String::new(),
+            _ if option == SHELVE => {
+                format!(" It is left alone until you run `foreman build {}`.", self.story)
+            }
+            Cause::Lesson => " `foreman learn list` shows how it stands.".into(),
+            Cause::FollowUp => " `foreman stories` shows the backlog.".into(),
+            _ if crate::run::is_under_way(state_dir) => " The run goes on from here.".into(),
+            Cause::Smoke | Cause::RunBudget => " `foreman run` goes on from here.".into(),
+            _ => format!(" `foreman build {}` goes on from here.", self.story),
+        };
+        format!("{}: {option}.{next}", self.id)
+    }
+
     pub(crate) fn of(subject: &str, event: i64, question: Question) -> Self {
         Self { id: format!("D{event}"), story: subject.into(), question }
     }
@@ -84,7 +100,11 @@ pub(crate) fn open_for(store: &Store, story: &str) -> Result<Option<Decision>> {
 
 /// The open decisions, oldest first.
 pub fn list(store: &Store) -> Result<Vec<Decision>> {
-    let decisions = store.open_questions()?.into_iter().filter_map(|logged| match logged.event {
+    among_open(store, 0..u32::MAX)
+}
+
+pub(crate) fn among_open(store: &Store, positions: std::ops::Range<u32>) -> Result<Vec<Decision>> {
+    let decisions = store.open_questions(positions)?.into_iter().filter_map(|logged| match logged.event {
         Event::Asked { question } => Some(Decision::of(&logged.story, logged.id, question)),
         _ => None,
     });

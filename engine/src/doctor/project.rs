@@ -1,14 +1,15 @@
 //! The doctor's lines about the project.
 
+use foreman_config::Project;
 use foreman_config::paths::{CONFIG_FILE, UserDirs};
-use foreman_config::{Model, Project};
 use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Line;
-use crate::agent::{Agent, model_for};
+use crate::agent::Agent;
 use crate::error::Result;
 use crate::git::Git;
+use crate::models::Mismatch;
 use crate::pipeline::{Event, State};
 use crate::review;
 use crate::store::Store;
@@ -155,13 +156,10 @@ fn agent_models(store: &Store) -> Result<Line> {
             {
                 continue;
             }
-            let config = &state.setup.config;
-            let wanted = config.roles.get(role).and_then(|role| model_for(role, config)).unwrap_or_default();
-            let family = Model::ALL.map(Model::name).into_iter().find(|family| wanted.contains(family));
-            let mismatch = family.and_then(|family| {
-                let other = usage.models.iter().find(|model| !model.contains(family))?;
-                Some(format!("{role} is set to {family}, but ran on {other} in {story}"))
-            });
+            let mismatch =
+                Mismatch::find(&state.setup.config, role, usage).map(|Mismatch { family, ran_on }| {
+                    format!("{role} is set to {family}, but ran on {ran_on} in {story}")
+                });
             latest.insert(role.clone(), (logged.id, mismatch));
         }
     }

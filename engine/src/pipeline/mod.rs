@@ -22,6 +22,7 @@ mod stages;
 mod state;
 mod steps;
 mod summary;
+mod telling;
 mod wanted;
 mod workflow_args;
 
@@ -48,6 +49,7 @@ pub use round::{Judgement, Round};
 pub use setup::Setup;
 pub use state::{StageRecord, State};
 pub use summary::{Outcome, Standing, Summary};
+pub use telling::{Tone, describe, result_of};
 pub(crate) use wanted::WITHDRAWN;
 pub use workflow_args::workflow_args;
 

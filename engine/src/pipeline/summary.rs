@@ -20,6 +20,11 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// Events cannot tell a story that has stopped from one that is being built.
+    pub(crate) fn as_of_now(self, state_dir: &std::path::Path, story: &str) -> Self {
+        if self == Self::Stopped && super::is_being_built(state_dir, story) { Self::Running } else { self }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Shipped => "shipped",
@@ -53,6 +58,22 @@ pub enum Standing {
 }
 
 impl Standing {
+    /// For a column of a list.
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Open => "stopped",
+            Self::Waiting => "waiting",
+            Self::Deferred => "deferred",
+            Self::Shelved => "shelved",
+            Self::AwaitingCi => "in CI",
+            Self::AwaitingApproval => "in review",
+            Self::Halted => "halted",
+            Self::Built => "built",
+            Self::Shipped => "shipped",
+            Self::Undone => "undone",
+        }
+    }
+
     pub fn describe(self) -> &'static str {
         match self {
             Self::Open => "stopped, and can go on",

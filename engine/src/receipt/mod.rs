@@ -16,7 +16,7 @@ use crate::gate::{BaseRun, Flag};
 use crate::git::Git;
 use crate::pipeline::{Outcome, Raised, StageRecord, State};
 use crate::ship;
-use crate::store::Store;
+use crate::store::{Logged, Store};
 
 pub(crate) use trailers::{latest_commit, stories_on, undo_trailer};
 pub use verify::{Verification, verify};
@@ -90,6 +90,15 @@ pub struct Judged {
 }
 
 impl Receipt {
+    /// With the state that they lead to. It does not ask git.
+    pub(crate) fn from_events(state_dir: &Path, events: &[Logged]) -> Option<(Self, State)> {
+        let (first, last) = (events.first()?, events.last()?);
+        let state = State::fold(events.iter().map(|logged| &logged.event));
+        let mut receipt = Self::of(&state, last.at.duration_since(first.at).as_secs_f64());
+        receipt.outcome = receipt.outcome.as_of_now(state_dir, &first.story);
+        Some((if state.is_undone { receipt.off_the_base(UNDONE) } else { receipt }, state))
+    }
+
     pub(crate) fn of(state: &State, seconds: f64) -> Self {
         let round = state.rounds.last().cloned().unwrap_or_default();
         let tester = round.judgements.get(TESTER).and_then(|judged| judged.verdict.as_ref());
@@ -172,14 +181,8 @@ pub async fn show(cwd: &Path, story: &str) -> Result<Receipt> {
     } else {
         Vec::new()
     };
-    if let (Some(first), Some(last)) = (events.first(), events.last()) {
-        let state = &State::fold(events.iter().map(|logged| &logged.event));
-        let mut receipt = Receipt::of(state, last.at.duration_since(first.at).as_secs_f64());
-        if receipt.outcome == Outcome::Stopped && crate::pipeline::is_being_built(&project.state_dir, story) {
-            receipt.outcome = Outcome::Running;
-        } else if state.is_undone {
-            receipt = receipt.off_the_base(UNDONE);
-        } else if state.is_shipped && !ship::is_on_base(&Git::new(&project.root), state).await? {
+    if let Some((mut receipt, state)) = Receipt::from_events(&project.state_dir, &events) {
+        if state.is_shipped && !ship::is_on_base(&Git::new(&project.root), &state).await? {
             let base = &state.setup.base_branch;
             receipt = receipt.off_the_base(&format!(
                 "It was merged, but {base} no longer has that commit. To merge it again, build it with its status at todo."

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::{Judged, Proven, Receipt, RuledFlag, Spending};
 use crate::checks::CheckStatus;
 use crate::pipeline::Outcome;
-use crate::words::{count, duration, fenced, short};
+use crate::words::{count, duration, fenced, section, short};
 
 impl Display for Receipt {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -46,8 +46,7 @@ impl Display for Receipt {
         )?;
         let stages = self.spending.iter().flat_map(|spending| &spending.stages).map(|stage| {
             let usage = &stage.usage;
-            let read = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens;
-            let tokens = format!("{read} in, {} out", usage.output_tokens);
+            let tokens = format!("{} in, {} out", usage.tokens_in(), usage.output_tokens);
             let (models, time) = (usage.ran_on(), duration(usage.seconds));
             format!(
                 "{} {:12} {models:20} {tokens:22} ${:<6.2} {time}",
@@ -76,14 +75,6 @@ impl Receipt {
             fenced(trailers)
         )
     }
-}
-
-fn section(f: &mut Formatter, heading: &str, items: impl IntoIterator<Item = impl Display>) -> fmt::Result {
-    let mut items = items.into_iter().peekable();
-    if items.peek().is_some() {
-        writeln!(f, "\n{heading}")?;
-    }
-    items.try_for_each(|item| writeln!(f, "  {}", item.to_string().replace('\n', "\n  ")))
 }
 
 impl Display for Proven {

@@ -61,7 +61,7 @@ impl Receipt {
     }
 
     /// The latest commit of this story that HEAD has; else one on any branch, which counts as built.
-    pub(super) async fn find_in_history(git: &Git, story: &str) -> Result<Option<Self>> {
+    pub(crate) async fn find_in_history(git: &Git, story: &str) -> Result<Option<Self>> {
         for (revisions, outcome) in
             [(&["HEAD"][..], Outcome::Shipped), (&["--branches", "--remotes"], Outcome::Built)]
         {

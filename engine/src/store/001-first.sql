@@ -35,6 +35,7 @@ CREATE TABLE open_questions (
     story TEXT PRIMARY KEY COLLATE NOCASE,
     event INTEGER NOT NULL
 ) WITHOUT ROWID;
+CREATE INDEX open_questions_by_age ON open_questions (event);
 CREATE TRIGGER question_opens AFTER INSERT ON events WHEN new.kind = 'asked'
 BEGIN REPLACE INTO open_questions VALUES (new.story, new.id); END;
 CREATE TRIGGER question_closes AFTER INSERT ON events WHEN new.kind IN ('answered', 'withdrawn')

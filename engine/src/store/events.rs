@@ -1,5 +1,7 @@
 //! What happened to each story, or to another subject of decisions such as a task.
 
+use std::ops::Range;
+
 use jiff::Timestamp;
 use rusqlite::{Params, params};
 use serde::Serialize;
@@ -40,9 +42,34 @@ impl Store {
         Ok(self.select_events(last, [kind, subject])?.pop())
     }
 
-    /// Each `Asked` that has been neither answered nor withdrawn.
-    pub(crate) fn open_questions(&self) -> Result<Vec<Logged>> {
-        self.select_events("id IN (SELECT event FROM open_questions)", [])
+    /// Some of the `Asked` that have been neither answered nor withdrawn, counted from the oldest.
+    pub(crate) fn open_questions(&self, positions: Range<u32>) -> Result<Vec<Logged>> {
+        let open = "id IN (SELECT event FROM open_questions ORDER BY event LIMIT ?2 - ?1 OFFSET ?1)";
+        self.select_events(open, [positions.start, positions.end])
+    }
+
+    pub(crate) fn count_open_questions(&self) -> Result<u32> {
+        self.select_value("SELECT count(*) FROM open_questions", [])
+    }
+
+    /// The last `most` events of all subjects before the one with this id, oldest first.
+    pub(crate) fn events_before(&self, id: i64, most: u32) -> Result<Vec<Logged>> {
+        self.select_events(
+            "id IN (SELECT id FROM events WHERE id < ? ORDER BY id DESC LIMIT ?)",
+            params![id, most],
+        )
+    }
+
+    pub(crate) fn last_event_id(&self) -> Result<i64> {
+        self.select_value("SELECT ifnull(max(id), 0) FROM events", [])
+    }
+
+    /// Whether a story has started, or has reached or left the base, after the event with this id.
+    pub(crate) fn has_backlog_moved(&self, id: i64) -> Result<bool> {
+        // The plus keeps SQLite on the few new events, and off the index of all with these kinds.
+        let query = "SELECT EXISTS (SELECT 1 FROM events
+            WHERE id > ? AND +kind IN ('started', 'shipped', 'unshipped', 'undone'))";
+        self.select_value(query, [id])
     }
 
     fn select_events(&self, condition: &str, values: impl Params) -> Result<Vec<Logged>> {

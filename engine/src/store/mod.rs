@@ -16,6 +16,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use rusqlite::config::DbConfig;
+use rusqlite::types::FromSql;
 use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 use serde::de::DeserializeOwned;
@@ -107,6 +108,15 @@ impl Store {
 
     fn execute(&self, statement: &str, values: impl Params) -> Result<()> {
         Ok(self.db()?.prepare_cached(statement)?.execute(values).map(drop)?)
+    }
+
+    /// Differs after any write, by any process.
+    pub(crate) fn version(&self) -> Result<(i64, u64)> {
+        Ok((self.select_value("PRAGMA data_version", [])?, self.db()?.total_changes()))
+    }
+
+    fn select_value<T: FromSql>(&self, query: &str, values: impl Params) -> Result<T> {
+        Ok(self.db()?.prepare_cached(query)?.query_row(values, |row| row.get(0))?)
     }
 
     fn select<T>(

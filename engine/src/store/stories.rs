@@ -56,12 +56,25 @@ impl Store {
 
     /// By all stories, ever.
     pub(crate) fn spent_usd(&self) -> Result<f64> {
-        Ok(self
-            .db()?
-            .prepare_cached("SELECT total(cost_usd) FROM stories")?
-            .query_row([], |row| row.get(0))?)
+        self.select_value("SELECT total(cost_usd) FROM stories", [])
     }
 
+    pub(crate) fn story(&self, id: &str) -> Result<Option<StoryRow>> {
+        Ok(self.select_stories("story = ?", [id])?.pop())
+    }
+
+    /// The `most` that were worked on last, of those that stand so or of all.
+    pub(crate) fn latest_stories(&self, standing: Option<Standing>, most: u32) -> Result<Vec<StoryRow>> {
+        match standing {
+            Some(standing) => self.select_stories(
+                "standing = ? ORDER BY updated_ms DESC LIMIT ?",
+                params![json!(standing), most],
+            ),
+            None => self.select_stories("true ORDER BY updated_ms DESC LIMIT ?", [most]),
+        }
+    }
+
+    /// In the order that they started.
     fn select_stories(&self, condition: &str, values: impl Params) -> Result<Vec<StoryRow>> {
         let mut rows = self.select(&format!("SELECT * FROM stories WHERE {condition}"), values, |row| {
             Ok(StoryRow {

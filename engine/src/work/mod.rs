@@ -29,6 +29,7 @@ pub(crate) use keeper::Keeper;
 pub(crate) use ledger::Ledger;
 pub(crate) use sweep::{Swept, sweep};
 pub use view::View;
+pub(crate) use watch::Current;
 pub use watch::{Until, Workshop};
 
 const LONGEST_LABEL: usize = 100;

@@ -32,6 +32,13 @@ pub struct Workshop {
     pub(crate) is_read_only: bool,
 }
 
+/// What is unfinished, or finished lately, oldest first.
+pub(crate) struct Current {
+    pub tasks: Vec<View>,
+    pub jobs: Vec<View>,
+    pub flows: Vec<Flow>,
+}
+
 pub(crate) struct Presence<'a> {
     ledger: Ledger<'a>,
     work: Work,
@@ -106,6 +113,18 @@ impl Workshop {
     pub async fn list(&self, kind: Kind) -> Result<Vec<View>> {
         self.catch_up().await?;
         Ok(self.store.work(Among::Kind(kind))?.iter().map(|work| self.view(work)).collect())
+    }
+
+    pub(crate) fn current(&self) -> Result<Current> {
+        let current: Vec<_> = self.store.work(Among::Current)?.iter().map(|work| self.view(work)).collect();
+        let flows: indexmap::IndexSet<_> =
+            current.iter().filter_map(|work| Some(work.flow.as_ref()?.to_ascii_lowercase())).collect();
+        let of_kind = |kind| current.iter().filter(|work| work.kind == kind).cloned().collect();
+        Ok(Current {
+            tasks: of_kind(Kind::Task),
+            jobs: of_kind(Kind::Job),
+            flows: flows.iter().map(|name| self.flow(name)).collect::<Result<_>>()?,
+        })
     }
 
     pub async fn flows(&self) -> Result<Vec<Flow>> {
