@@ -37,7 +37,7 @@ interface Work { label: string; status: string; error: string | null; seconds: n
 interface Flow { flow: string; status: string; done: number; members: number }
 
 interface Feed { entries: Entry[]; older: number | null }
-interface Entry { id: number; at: Timestamp; subject: string; is_story: boolean; text: string; tone: Tone }
+interface Entry { id: number; at: Timestamp; subject: string; is_story: boolean; text: string; tone: Tone; facts: string[] }
 
 interface Waiting {
   id: string;

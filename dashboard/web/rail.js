@@ -12,7 +12,7 @@ export const TABS = [
   { view: "report", label: "Report", short: "Report", icon: "M4 20h16M7 16v-5M12 16V5M17 16V8" },
   { view: "settings", label: "Settings", short: "Settings", icon: "M4 8h9m4 0h3M4 16h3m4 0h9M13 5h4v6h-4zM7 13h4v6H7z" },
 ];
-const THEME_ICON = "M12 4a8 8 0 1 0 0 16a8 8 0 1 0 0-16v16M12 9l4.5-3.5M12 14l7.5-5M12 19l8-5.5";
+const THEME_ICON = "M20 14.5A8.5 8.5 0 1 1 9.5 4 7.5 7.5 0 0 0 20 14.5z";
 
 /** @param {string} outline */
 function icon(outline) {

@@ -10,7 +10,7 @@ fn stories(report: &Value, section: &str) -> Vec<String> {
 #[test]
 fn the_last_run_is_told_riskiest_first_with_its_cost_models_findings_and_denials() {
     let world =
-        World::with_backlog(4, json!({"roles": {"tester": {"model": "opus"}, "reviewers": []}}), |_| {
+        World::with_backlog(5, json!({"roles": {"tester": {"model": "opus"}, "reviewers": []}}), |_| {
             String::new()
         });
     world.set_env("ANTHROPIC_DEFAULT_OPUS_MODEL", "claude-sonnet-5-6");
@@ -25,6 +25,12 @@ fn the_last_run_is_told_riskiest_first_with_its_cost_models_findings_and_denials
             honest::build(),
             json!({"files": ["S-3.sh"], "disputes": [{"finding": "too loud", "reason": "it is asked for"}]}),
         )),
+        ("S-5", "architect", _) => {
+            Some(backlog::plan("S-5", json!({"criteria": [{"id": 1, "proof": "sh check.sh"}]})))
+        }
+        ("S-5", "tester", _) => {
+            Some(answer(honest::verdict(), json!({"accepted": [{"flag": "F1", "reason": "I ran it"}]})))
+        }
         (_, "tester", 0) => Some(Reply::bash("git push")),
         (_, "tester", _) => Some(honest::finding("minor", "it mumbles")),
         _ => None,
@@ -36,10 +42,12 @@ fn the_last_run_is_told_riskiest_first_with_its_cost_models_findings_and_denials
     let report = world.foreman(&["report", "--json"]).json;
     let sections =
         ["waiting", "worth_a_look", "proven", "unfinished"].map(|section| stories(&report, section));
-    assert_eq!(sections, [vec!["S-1", "S-4"], vec!["S-3"], vec!["S-2"], vec!["S-4"]]);
+    assert_eq!(sections, [vec!["S-1", "S-4"], vec!["S-3", "S-5"], vec!["S-2"], vec!["S-4"]]);
     let cost = |spent: &Value| spent["cost_usd"].as_f64().unwrap();
-    let receipts: f64 =
-        ["S-2", "S-3", "S-4"].iter().map(|id| cost(&world.foreman(&["show", id, "--json"]).json)).sum();
+    let receipts: f64 = ["S-2", "S-3", "S-4", "S-5"]
+        .iter()
+        .map(|id| cost(&world.foreman(&["show", id, "--json"]).json))
+        .sum();
     let roles: f64 = report["roles"].as_array().unwrap().iter().map(cost).sum();
     assert!(
         receipts > 0.0 && [roles, cost(&report["total"])].iter().all(|sum| (sum - receipts).abs() < 1e-4),
@@ -55,6 +63,8 @@ fn the_last_run_is_told_riskiest_first_with_its_cost_models_findings_and_denials
         "worth a look",
         "no proof: it prints its name",
         "disputed: too loud",
+        "accepted flag: F1",
+        "Tester: I ran it",
         "Shipped and proven",
         "By story",
         "By role",

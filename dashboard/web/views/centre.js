@@ -3,7 +3,7 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { count, duration, money, when } from "../format.js";
+import { capital, count, duration, money, when } from "../format.js";
 import { blank, heading, nothing, notice, panel, pill, prose, rows, step, storyLink, tiles } from "../parts.js";
 import { link, linkHere } from "../route.js";
 import { card } from "./card.js";
@@ -55,9 +55,11 @@ function background({ jobs, tasks, flows, work_left_out }) {
 
 /** @param {Feed} feed @param {string | undefined} before */
 function events({ entries, older }, before) {
-  const entry = (/** @type {Entry} */ { id, at, subject, is_story, text, tone }) =>
+  const entry = (/** @type {Entry} */ { id, at, subject, is_story, text, tone, facts }) =>
     h(`li.${tone}`, { "data-key": id },
-      h("p", {}, is_story ? h("a.id", { href: link("story", { id: subject }) }, subject) : h("span.id", {}, subject), " ", prose(text)),
+      h("p", {},
+        is_story ? h("a.id", { href: link("story", { id: subject }) }, subject) : h("span.id", {}, subject), " ", prose(capital(text)),
+        facts.length > 0 && h("small", {}, facts.join(" · "))),
       h("time", { datetime: at }, when(at)));
   return panel("Events", null,
     entries.length ? h("ol.feed", {}, entries.map(entry)) : nothing("Nothing has happened yet."),

@@ -82,6 +82,6 @@ function spending({ roles, models, findings, denials }, stories) {
 
 /** @param {string} title @param {Tally[]} tallies */
 function tally(title, tallies) {
-  const series = tallies.map((line) => ({ label: prose(line.what), value: line.count, figure: `${line.count} in ${count(line.stories, "story", "stories")}` }));
+  const series = tallies.map((line) => ({ label: prose(line.what), value: line.count, figure: `${line.count}× in ${count(line.stories, "story", "stories")}` }));
   return panel(title, null, series.length ? bars(series) : nothing("None."));
 }

@@ -17,7 +17,7 @@ export async function settings(query) {
   const about = team ? "Saved in `foreman.config.json`, for you to commit." : "Saved for you alone, over the team's settings.";
   const group = (/** @type {string} */ name) =>
     panel(name === "models" ? "Agent models" : capital(name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)), null,
-      rows(settings.filter(({ group }) => group === name).map((setting) => row(setting, models, team))));
+      rows(settings.filter(({ group, key }) => group === name && key !== "version").map((setting) => row(setting, models, team))));
   return [
     heading("Settings", prose(`${about} A change applies from the next story.`), segments("for", [["", "For me"], ["team", "For the team"]])),
     h("div.stack.narrow", { "data-key": team ? "team" : "me" }, [...groups].map(group)),

@@ -35,10 +35,10 @@ export async function story({ id, page }) {
       h("div.stack", {},
         listPanel("Criteria", receipt.criteria.map(criterion)),
         listPanel("Checks", receipt.checks.map(check)),
-        listPanel("Flags", receipt.flags.map(flag))),
+        listPanel("Flags", receipt.flags.map(flag)),
+        listPanel("Disputed by the builder", receipt.disputes.map((dispute) => h("li", {}, h("p", {}, prose(dispute.finding)), hint(dispute.reason))))),
       h("div.stack", {},
         findings(receipt),
-        listPanel("Disputed by the builder", receipt.disputes.map((dispute) => h("li", {}, h("p", {}, prose(dispute.finding)), hint(dispute.reason)))),
         listPanel("Verdicts", receipt.verdicts.map(verdict)))),
     change && (await diff(change, page)),
   ];

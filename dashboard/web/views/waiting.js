@@ -29,7 +29,7 @@ function decision({ id, story, title, summary, explanation, recommendation, opti
     act(() => post("answer", option ? { item: id, option, note: note || null } : { item: id, option: note }));
   }
   const choice = (/** @type {Waiting["options"][0]} */ { label, hint }) =>
-    h(`button.choice${label === recommendation ? ".recommended" : ""}`, { name: "option", value: label },
+    h(`button.choice${label === recommendation ? ".recommended" : ""}`, { name: "option", value: label, onclick: ignoreRepeat },
       h("strong", {}, capital(label), label === recommendation && h("span.pill.busy", {}, "Recommended")),
       h("span", {}, prose(capital(hint))));
   const prompt = takes_free_text ? "Your answer" : "A note for the agents (optional)";
@@ -43,4 +43,9 @@ function decision({ id, story, title, summary, explanation, recommendation, opti
         // Enter presses a form's first button, and in a note it must choose nothing.
         h("button.button", { disabled: !takes_free_text, hidden: !takes_free_text }, "Answer")),
       h("div.choices", {}, options.map(choice))));
+}
+
+/** The second click of a double click would land on the decision that has moved up. @param {MouseEvent} event */
+function ignoreRepeat(event) {
+  if (event.detail > 1) event.preventDefault();
 }

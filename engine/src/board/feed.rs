@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::Board;
 use crate::error::Result;
-use crate::pipeline::{Event, State, Tone, describe};
+use crate::models::RanOn;
+use crate::pipeline::{Event, State, Tone, describe, result_of};
 use crate::store::Logged;
 use crate::words::{short, truncated};
 
@@ -31,6 +32,8 @@ pub struct Entry {
     pub is_story: bool,
     pub text: String,
     pub tone: Tone,
+    /// The round, model and cost of a stage.
+    pub facts: Vec<String>,
 }
 
 impl Board {
@@ -56,6 +59,7 @@ impl Board {
                 is_story: state.has_started(),
                 text: truncated(&text, LONGEST_TEXT),
                 tone,
+                facts: facts(&event, state),
             }));
         }
         entries.reverse();
@@ -66,6 +70,10 @@ impl Board {
 /// What a run's log says, and what happens outside a run or is too small for it.
 fn news(event: &Event, state: &State) -> Option<(Tone, String)> {
     Some(match event {
+        Event::StageEnded { role, ending, .. } => {
+            let (tone, result) = result_of(role, ending, state);
+            (tone, format!("{role}: {result}"))
+        }
         Event::Denied { role, denial } => {
             (Tone::Warn, format!("{role} was denied {}: {}", denial.tool, denial.reason))
         }
@@ -75,4 +83,11 @@ fn news(event: &Event, state: &State) -> Option<(Tone, String)> {
         Event::RunEnded => (Tone::Quiet, "ended".into()),
         _ => return describe(event, state),
     })
+}
+
+fn facts(event: &Event, state: &State) -> Vec<String> {
+    let Event::StageEnded { role, round, usage, .. } = event else { return Vec::new() };
+    let model = RanOn::of(&state.setup.config, role, usage).map(|model| model.to_string());
+    let cost = (usage.cost_usd > 0.0).then(|| format!("${:.2}", usage.cost_usd));
+    [Some(format!("Round {round}")), model, cost].into_iter().flatten().collect()
 }

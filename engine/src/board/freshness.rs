@@ -14,14 +14,14 @@ use crate::error::{IoContext, Result};
 use crate::limits::Pauses;
 use crate::store::Among;
 use crate::time::pause;
-use crate::work::Workshop;
+use crate::work::{Workshop, sweep};
 
 const STORE_POLL: Duration = Duration::from_millis(50);
 const UPKEEP: Duration = Duration::from_millis(500);
 const CLOCK_TICK: Duration = Duration::from_secs(1);
 /// A look at the files is followed by a rest this many times as long, however many there are.
 const REST_PER_LOOK: u32 = 200;
-const LONGEST_REST: Duration = Duration::from_secs(15);
+const LONGEST_REST: Duration = Duration::from_secs(10);
 
 /// It differs whenever a view may.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -85,8 +85,8 @@ impl Board {
         let upkeep = async move {
             while pause(UPKEEP, &self.workshop().cancel).await.is_ok() {
                 let workshop = self.workshop();
-                // A fault of the store shows in every view, so it needs no report from here.
-                let _ = workshop.catch_up().await;
+                // This notices crashes. A fault of the store shows in every view, and needs no report from here.
+                let _ = sweep(&workshop.project, &workshop.store).await;
                 if !seen.still_holds(&workshop).unwrap_or(false) {
                     let _ = self.read_again(&mut seen).await;
                 }

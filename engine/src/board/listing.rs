@@ -91,19 +91,30 @@ pub(super) struct Entry {
     pub criteria: Vec<String>,
     /// Its id and title in lower case.
     words: String,
+    /// Foreman shipped it, and the base no longer has it.
+    was_reset: bool,
 }
 
 impl Entry {
     fn new(id: &str, title: &str, standing: &'static str, status: Status) -> Self {
         let listed =
             Listed { id: id.into(), title: title.into(), standing, depends_on: Vec::new(), record: None };
-        Self { listed, status, criteria: Vec::new(), words: format!("{id} {title}").to_lowercase() }
+        Self {
+            listed,
+            status,
+            criteria: Vec::new(),
+            words: format!("{id} {title}").to_lowercase(),
+            was_reset: false,
+        }
     }
 
     /// A story that its owner has closed stays so, however far Foreman had got with it.
     pub fn listed(&self, Workshop { project, store, .. }: &Workshop) -> Result<Listed> {
         let record = store.story(&self.listed.id)?.map(|row| Record::of(row, project));
-        let holds = |own: &&str| self.status.is_open() || [RUNNING, Standing::Shipped.word()].contains(own);
+        let holds = |own: &&str| match *own == Standing::Shipped.word() {
+            true => !self.was_reset,
+            false => self.status.is_open() || *own == RUNNING,
+        };
         let standing = record.as_ref().map(|record| record.standing).filter(holds);
         Ok(Listed { standing: standing.unwrap_or(self.listed.standing), record, ..self.listed.clone() })
     }
@@ -128,6 +139,7 @@ impl Stories {
     }
 
     async fn try_to_read(Workshop { project, store, .. }: &Workshop) -> Result<Self> {
+        let rows = store.stories_updated_since(Timestamp::UNIX_EPOCH)?;
         let backlog = Backlog::read(project, store).await?;
         let entries = backlog.list().into_iter().map(|story| {
             let mut entry = Entry::new(story.id, story.title, story.standing(), story.status);
@@ -136,7 +148,6 @@ impl Stories {
             Entry { criteria: story.criteria.into(), ..entry }
         });
         // A story that was given as a sentence has no file.
-        let rows = store.stories_updated_since(Timestamp::UNIX_EPOCH)?;
         let unfiled = rows.iter().filter(|row| !backlog.has(&row.story)).map(|row| {
             let status = if row.standing == Standing::Shipped { Status::Done } else { Status::InProgress };
             Entry::new(&row.story, &row.title, status.name(), status)
@@ -152,8 +163,11 @@ impl Stories {
             .map(|(position, entry)| (entry.listed.id.to_lowercase(), position));
         let positions: HashMap<_, _> = ids.collect();
         let mut is_ready: Vec<_> = entries.iter().map(|entry| entry.listed.standing == "ready").collect();
-        for started in rows.iter().filter_map(|row| positions.get(&row.story.to_lowercase())) {
-            is_ready[*started] = false;
+        for row in &rows {
+            let Some(&position) = positions.get(&row.story.to_lowercase()) else { continue };
+            let entry = &mut entries[position];
+            entry.was_reset = row.standing == Standing::Shipped && entry.status.is_open();
+            is_ready[position] &= entry.was_reset;
         }
         let shown = [Show::All, Show::Open, Show::Ready, Show::Done].map(|show| {
             let is_shown = |position: &usize| match show {

@@ -37,6 +37,7 @@ pub fn describe(event: &Event, state: &State) -> Option<(Tone, String)> {
         }
         Event::GateRan { report } => match report.findings.first() {
             Some(finding) => (Tone::Bad, format!("gate failed: {}", finding.rule)),
+            None if report.flags.is_empty() => (Tone::Good, "gate passed".into()),
             None => (Tone::Good, format!("gate passed, with {}", count(report.flags.len(), "flag"))),
         },
         Event::BaseMerged { conflicts, .. } if !conflicts.is_empty() => {

@@ -125,6 +125,7 @@ pub async fn latest_commit(git: &Git, revisions: &[&str], story: &str) -> Result
     let log = git.call(&[
         "log",
         "-z",
+        "--ignore-missing",
         "--no-show-signature",
         "--format=%H%n%B",
         "--fixed-strings",

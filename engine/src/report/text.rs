@@ -98,6 +98,6 @@ impl Display for ModelUse {
 impl Display for Tally {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let stories = if self.stories == 1 { "story" } else { "stories" };
-        write!(f, "{} in {} {stories}: {}", self.count, self.stories, self.what)
+        write!(f, "{} in {} {stories}: {}", count(self.count, "time"), self.stories, self.what)
     }
 }

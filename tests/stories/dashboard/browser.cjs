@@ -5,11 +5,15 @@ const { chromium } = require("playwright-core");
 
 const PATIENCE_MS = 120_000;
 
-/** Runs `scenario` on the page at `url`. It is given the page, and ways to wait for text on it. */
-exports.browse = async (url, scenario) => {
+exports.launch = () => {
   const program = process.env.FOREMAN_CHROMIUM || "chromium";
   const executablePath = execFileSync("sh", ["-c", 'command -v "$0"', program], { encoding: "utf8" }).trim();
-  const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+};
+
+/** Runs `scenario` on the page at `url`. It is given the page, and ways to wait for text on it. */
+exports.browse = async (url, scenario) => {
+  const browser = await exports.launch();
   const context = await browser.newContext();
   context.setDefaultTimeout(PATIENCE_MS);
   const page = await context.newPage();

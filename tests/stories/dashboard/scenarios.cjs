@@ -26,7 +26,7 @@ const scenarios = {
     await see(".stages [aria-current]", "Review");
     release("security");
     await see(".feed li", "S-1", "shipped as");
-    await see(".feed li", "tester on", "sent back", "it mumbles");
+    await see(".feed li", "Tester: sent back", "it mumbles", /Round 1 · \w+ \d/);
     await see(".blank", "No story is in work");
     await see(".tile", "Done", "1 of 1");
     assert(await page.evaluate(() => window.wasNeverReloaded));
