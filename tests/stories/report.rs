@@ -26,7 +26,7 @@ fn the_last_run_is_told_riskiest_first_with_its_cost_models_findings_and_denials
             json!({"files": ["S-3.sh"], "disputes": [{"finding": "too loud", "reason": "it is asked for"}]}),
         )),
         ("S-5", "architect", _) => {
-            Some(backlog::plan("S-5", json!({"criteria": [{"id": 1, "proof": "sh check.sh"}]})))
+            Some(backlog::plan("S-5", json!({"criteria": [{"id": 1, "proof": "test -s README.md"}]})))
         }
         ("S-5", "tester", _) => {
             Some(answer(honest::verdict(), json!({"accepted": [{"flag": "F1", "reason": "I ran it"}]})))

@@ -17,7 +17,8 @@ export async function story({ id, page }) {
   const facts = [
     pill(story?.standing ?? receipt?.outcome ?? ""),
     receipt?.commit && h("code", {}, receipt.commit.slice(0, 10)),
-    receipt?.rounds !== undefined && h("span", {}, [count(receipt.rounds, "round"), duration(receipt.seconds ?? 0), money(receipt.cost_usd ?? 0)].join(" · ")),
+    receipt?.rounds !== undefined && h("span", {},
+      [count(receipt.rounds, "round"), receipt.outcome !== "running" && duration(receipt.seconds ?? 0), money(receipt.cost_usd ?? 0)].filter(Boolean).join(" · ")),
     story && story.depends_on.length > 0 && h("span.chips", {}, "Depends on", dependencies(story.depends_on)),
   ];
   const top = [

@@ -20,6 +20,8 @@ const scenarios = {
     await see(".agent.at-work", "Developer", "Set to Opus, runs on Sonnet 5.6", "greet.sh");
     await see(".stages [aria-current]", "Build");
     await see(".agent.resting", "Architect", "Planned 2 files", /\$\d/);
+    const clock = page.locator(".agent.at-work .figure").first();
+    await clock.filter({ hasNotText: await clock.textContent() }).waitFor();
     release("developer");
     await see(".agent.at-work", "Security", "outside-1", "via Antigravity");
     await see(".card", "Round 2 of 3");
