@@ -129,6 +129,18 @@ fn a_decision_is_answered_with_one_click_and_markup_stays_text() {
 }
 
 #[test]
+fn a_task_is_answered_in_words_and_goes_on() {
+    let world = World::new();
+    world.script(|request| {
+        let question = (request.round == 1).then_some("Which colour?");
+        Some(Reply::answer(json!({"summary": "Drafted.", "question": question})))
+    });
+    world.foreman(&["task", "start", "Write the notes", "--label", "notes"]);
+    assert_succeeds(&mut Dashboard::start(&world).browser(&world, "task"));
+    assert_has(world.last("worker", 2).brief, &["Blue, please"]);
+}
+
+#[test]
 fn a_model_and_an_engine_are_changed_for_one_user_or_the_team() {
     let world = World::new();
     world.configure(json!({"roles": {"architect": {"model": "opus"}}}));

@@ -72,6 +72,16 @@ const scenarios = {
     await see(".blank", "Nothing is waiting on you");
   },
 
+  async task({ page, see, open }) {
+    await see(".work", "notes", "Blocked");
+    await open("Waiting on you");
+    await page.getByLabel("Your answer").fill("Blue, please");
+    await page.keyboard.press("Enter");
+    await see("#toast .good", "Blue, please");
+    await open("Command centre");
+    await see(".work", "notes", "Done");
+  },
+
   async settings({ page, see, open }) {
     const field = (key) => page.locator(`[id="roles.${key}"]`);
     const saved = (key, whose) => see(`[data-key="roles.${key}"] .aside`, whose);
