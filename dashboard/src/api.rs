@@ -118,7 +118,7 @@ fn reply(result: Result<impl Serialize>) -> Response {
     let refusal = |error: Error| match error {
         Error::Usage(cause) => (StatusCode::BAD_REQUEST, cause),
         Error::Busy(cause) => (StatusCode::CONFLICT, cause),
-        Error::Failed(cause) | Error::Stopped(cause) => (StatusCode::INTERNAL_SERVER_ERROR, cause),
+        other => (StatusCode::INTERNAL_SERVER_ERROR, other.to_string()),
     };
     result.map(Json).map_err(refusal).into_response()
 }

@@ -230,3 +230,15 @@ fn a_story_whose_foreman_was_killed_has_no_card() {
     let centre = dashboard.get("centre");
     assert_eq!((&centre["cards"], &centre["latest"][0]["standing"]), (&json!([]), &json!("stopped")));
 }
+
+#[test]
+fn retiring_a_story_takes_its_decision_away() {
+    let world = World::new();
+    world.configure(json!({"checks": [{"run": "false"}]}));
+    world.build().expect("blocked", 0);
+    let dashboard = Dashboard::start(&world);
+    assert_eq!(dashboard.get("decisions")["total"], 1);
+    world.write("stories/S-1.md", &honest::STORY.replace("todo", "retired"));
+    wait_until("it is retired", || dashboard.get("stories")["items"][0]["standing"] == "retired");
+    assert_eq!(dashboard.get("decisions")["total"], 0);
+}

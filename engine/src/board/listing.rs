@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Board, Page};
+use crate::decision;
 use crate::error::Result;
 use crate::pipeline::{Standing, is_being_built};
 use crate::store::StoryRow;
@@ -138,9 +139,11 @@ impl Stories {
         read.unwrap_or_else(|error| Self { problems: vec![error.to_string()], ..Self::default() })
     }
 
-    async fn try_to_read(Workshop { project, store, .. }: &Workshop) -> Result<Self> {
+    async fn try_to_read(workshop: &Workshop) -> Result<Self> {
+        let Workshop { project, store, .. } = workshop;
         let rows = store.stories_updated_since(Timestamp::UNIX_EPOCH)?;
         let backlog = Backlog::read(project, store).await?;
+        decision::withdraw_moot(workshop, &backlog)?;
         let entries = backlog.list().into_iter().map(|story| {
             let mut entry = Entry::new(story.id, story.title, story.standing(), story.status);
             let dependency = |id: &String| Dependency { id: id.clone(), is_met: backlog.is_done(id) };

@@ -15,8 +15,8 @@ use crate::store::Store;
 use crate::story::Backlog;
 use crate::work::Workshop;
 
-pub(crate) use question::{BUILD_ANYWAY, GIVE_UP};
-pub use question::{Cause, Question, SHELVE};
+pub(crate) use question::{BUILD_ANYWAY, GIVE_UP, SHELVE};
+pub use question::{Cause, Question};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Decision {

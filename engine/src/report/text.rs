@@ -14,10 +14,9 @@ impl Display for MorningReport {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let since = self.window.since.to_zoned_datetime(TimeZone::system());
         writeln!(f, "Report on {}, from {}", self.window.covers, since.strftime("%a %-d %b %Y %H:%M"))?;
-        let waiting = self
-            .waiting
-            .iter()
-            .map(|open| format!("{} ({}): {}", open.id, open.story, open.question.summary));
+        let waiting = self.waiting.iter().map(|open| {
+            format!("{} ({}): {}", open.id, open.story.trim_matches(['(', ')']), open.question.summary)
+        });
         section(f, "Waiting on you (see `foreman decide list`)", waiting)?;
         section(f, "Shipped, but worth a look", &self.worth_a_look)?;
         section(f, "Shipped and proven", &self.proven)?;
