@@ -64,7 +64,9 @@ interface Receipt {
   title: string;
   outcome: string;
   commit: string | null;
+  note: string | null;
   criteria: Proven[];
+  gate_failures: { round: number; rule: string }[];
   checks: { run: string; status: string; seconds: number; digest: string }[];
   flags: { id: string; place: string; detail: string; accepted: string | null }[];
   verdicts: { role: string; round: number; approved: boolean; findings: Finding[]; checked: string }[];

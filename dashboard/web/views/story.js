@@ -4,7 +4,7 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { capital, count, duration, money } from "../format.js";
-import { heading, nothing, panel, pill, prose, roleName, rows } from "../parts.js";
+import { heading, nothing, notice, panel, pill, prose, roleName, rows } from "../parts.js";
 import { link } from "../route.js";
 import { diff } from "./diff.js";
 import { dependencies } from "./stories.js";
@@ -31,6 +31,7 @@ export async function story({ id, page }) {
   }
   return [
     top,
+    receipt.note && notice(receipt.note),
     spans.length > 0 && panel("Timeline", null, timeline(spans)),
     h("div.halves", { "data-key": "receipt" },
       h("div.stack", {},
@@ -81,7 +82,10 @@ function findings(receipt) {
   const earlier = receipt.verdicts
     .filter(({ round }) => round < (receipt.rounds ?? 0))
     .flatMap(({ role, round, findings }) => findings.map((raised) => finding(raised, `${capital(role)}, round ${round}`)));
-  const all = [...receipt.findings.map((raised) => finding(raised, `${capital(raised.role)}, open`)), ...earlier];
+  const gates = receipt.gate_failures
+    .filter(({ round }) => round < (receipt.rounds ?? 0))
+    .map(({ round, rule }) => finding({ severity: "blocker", rule, where: "", observed: "", fix: "" }, `Gate, round ${round}`));
+  const all = [...receipt.findings.map((raised) => finding(raised, `${capital(raised.role)}, open`)), ...earlier, ...gates];
   return listPanel("Findings", all) || panel("Findings", null, nothing("None."));
 }
 
@@ -90,7 +94,7 @@ const finding = ({ severity, rule, where, observed, fix }, source) =>
   h("li", {},
     h("div.line", {}, pill(severity), h("strong.grow", {}, prose(rule)), h("span.aside", {}, source)),
     where && h("p.id", {}, where),
-    h("p.explanation", {}, prose(observed)),
+    observed && h("p.explanation", {}, prose(observed)),
     hint(fix && `Fix: ${fix}`));
 
 /** @param {Receipt["verdicts"][0]} verdict */
