@@ -22,7 +22,7 @@ fn meddle(world: &World, scripts: &[(&str, &str)]) {
     world.script_backlog(move |request| {
         let command =
             (request.role == "tester").then(|| commands.lock().unwrap().remove(&request.story))??;
-        assert!({ command }.status().unwrap().success());
+        assert!({ command }.output().unwrap().status.success());
         None
     });
 }
