@@ -15,7 +15,7 @@ interface Centre {
   flows: Flow[];
   work_left_out: number;
   pause: { reason: string; until: Timestamp } | null;
-  undelivered_alerts: string | null;
+  warnings: string[];
 }
 interface StoryRow { story: string; title: string; standing: string; rounds: number; cost_usd: number; updated: Timestamp }
 interface Card {
@@ -47,7 +47,9 @@ interface Waiting {
   explanation: string;
   recommendation: string;
   options: { label: string; hint: string }[];
+  label: string;
   takes_free_text: boolean;
+  takes_a_note: boolean;
 }
 
 interface Counts { all: number; open: number; ready: number; done: number }
@@ -55,7 +57,15 @@ interface Listing extends Page<Listed> { counts: Counts; problems: string[] }
 interface Listed { id: string; title: string; standing: string; depends_on: Dependency[]; record: StoryRow | null }
 interface Dependency { id: string; is_met: boolean }
 
-interface Dossier { story: Listed | null; criteria: string[]; receipt: Receipt | null; timeline: Span[]; change: Change | null }
+interface Dossier {
+  story: Listed | null;
+  criteria: string[];
+  question: string | null;
+  obstacle: string | null;
+  receipt: Receipt | null;
+  timeline: Span[];
+  change: Change | null;
+}
 interface Change { from: string; to: string }
 interface Span { name: string; round: number | null; start: Timestamp; end: Timestamp | null; tone: Tone; ran_on: RanOn | null; cost_usd: number | null }
 interface Finding { severity: string; rule: string; where: string; observed: string; fix: string }
@@ -90,7 +100,7 @@ interface Spent { cost_usd: number; tokens_in: number; tokens_out: number; secon
 interface Reported extends Spent {
   story: string;
   title: string;
-  outcome: string;
+  standing: string;
   rounds: number;
   concerns: { kind: string; text: string }[];
   cost_by_role: Record<string, number>;
@@ -103,6 +113,7 @@ interface MorningReport {
   worth_a_look: Reported[];
   proven: Reported[];
   unfinished: Reported[];
+  learned: { id: string; status: string; text: string }[];
   total: Spent;
   roles: (Spent & { role: string; rounds: number })[];
   models: (RanOn & { role: string; stages: number })[];
@@ -111,4 +122,5 @@ interface MorningReport {
 }
 
 interface Setting { key: string; value: unknown; layer: "default" | "pack" | "team" | "personal"; group: string }
-interface Settings { settings: Setting[]; models: string[] }
+interface Schema { description?: string; properties?: Record<string, Schema> }
+interface Settings { settings: Setting[]; models: string[]; schema: Schema }

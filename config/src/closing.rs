@@ -58,6 +58,13 @@ impl Project {
         if (has_learned_traits || !skills.is_empty()) && matches!(kind, RoleKind::Tester | RoleKind::Reviewer)
         {
             let _ = writeln!(text, "\n{CHALLENGE_LEARNED}");
+            if has_learned_traits {
+                let _ = writeln!(
+                    text,
+                    "The builder's and the other roles' learned traits are in {}.",
+                    self.learned_traits_dir().display()
+                );
+            }
         }
         text
     }

@@ -57,6 +57,7 @@ fn judges_are_asked_to_challenge_what_any_role_has_learned() {
     let asked: Vec<_> =
         learned.by_role.iter().filter(|(_, text)| text.contains("[L-n]")).map(|(role, _)| role).collect();
     assert_eq!(asked, ["tester", "compliance", "security"]);
+    assert!(learned.by_role["security"].contains(".foreman/learned/traits"), "or it could not know the tag");
     assert!(!closings("{}", &[]).by_role["tester"].contains("[L-n]"));
 }
 

@@ -94,7 +94,9 @@ async fn morning_report(board: Shared, asked: Query<Asked>) -> Response {
 
 async fn list_settings(board: Shared, asked: Query<Asked>) -> Response {
     let listed = settings::list(board.root(), None, asked.team);
-    reply(listed.map(|settings| json!({"settings": settings, "models": Model::ALL})))
+    reply(listed.map(
+        |settings| json!({"settings": settings, "models": Model::ALL, "schema": foreman_config::schema()}),
+    ))
 }
 
 async fn edit_setting(board: Shared, Json(Edit { key, value, team }): Json<Edit>) -> Response {

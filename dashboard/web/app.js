@@ -25,6 +25,8 @@ let isConnected = true;
 let isDrawing = false;
 let isStale = false;
 let placeShown = "";
+/** How far down each place was when the user left it. @type {Map<string, number>} */
+const scrolls = new Map();
 
 function drawRail() {
   const { view } = here();
@@ -39,12 +41,16 @@ async function draw() {
   headline = await asked.catch(() => headline);
   const content = await drawn;
   if (address !== location.hash) return;
-  const place = `${view} ${query.id ?? ""}`;
+  const key = `${view} ${query.id ?? ""}`;
+  const place = query.id ? key : `${key} ${query.page ?? 1}`;
+  scrolls.set(placeShown, scrollY);
   drawRail();
-  patch(viewPlace, h("div.view", { "data-key": place, "data-view": view }, content));
+  patch(viewPlace, h("div.view", { "data-key": key, "data-view": view }, content));
   if (placeShown && place !== placeShown) {
-    scrollTo(0, 0);
-    viewPlace.focus({ preventScroll: true });
+    const isBackFromAStory = placeShown.startsWith("story ") && view === "stories";
+    scrollTo(0, isBackFromAStory ? (scrolls.get(place) ?? 0) : 0);
+    // A search goes back to the first page, and the typing goes on.
+    if (!document.activeElement?.matches("input")) viewPlace.focus({ preventScroll: true });
   }
   placeShown = place;
 }
@@ -76,6 +82,7 @@ function shortcut(event) {
 
 addEventListener("hashchange", refresh);
 addEventListener("changed", refresh);
+addEventListener("focusout", ({ target }) => target instanceof Element && target.matches(".setting input") && refresh());
 addEventListener("keydown", shortcut);
 applyTheme();
 drawRail();

@@ -36,8 +36,13 @@ function set(element, key, value) {
   // The content security policy allows styles only through the object model.
   if (key === "style") element.style.cssText = value;
   else element.setAttribute(key, value);
-  const isBeingTypedIn = element instanceof HTMLInputElement && element === document.activeElement;
-  if (key === "value" && !isBeingTypedIn) Reflect.set(element, "value", value);
+  if (key === "value") show(element, value);
+}
+
+/** A field that the user has left shows what is in force. @param {HTMLElement} field @param {string} value */
+function show(field, value) {
+  const isBeingTypedIn = field instanceof HTMLInputElement && field === document.activeElement;
+  if (!isBeingTypedIn && Reflect.get(field, "value") !== value) Reflect.set(field, "value", value);
 }
 
 /** @param {Node} node */
@@ -69,6 +74,7 @@ function update(node, wanted) {
   patch(node, [...wanted.childNodes]);
   for (const name of new Set([...node.getAttributeNames(), ...wanted.getAttributeNames()])) {
     const value = wanted.getAttribute(name);
+    if (name === "value" && value !== null && node.matches("input, select")) show(node, value);
     // What is folded is the user's to say.
     if (name === "open" || value === node.getAttribute(name)) continue;
     if (value === null) node.removeAttribute(name);

@@ -103,6 +103,6 @@ function toast(text, tone) {
 
 /** Makes a change, says how it went and has the page drawn again. @param {() => Promise<string>} change */
 export async function act(change) {
-  await change().then((done) => toast(done, "good"), (error) => toast(capital(error.message), "bad"));
+  await change().then((done) => toast(done, "good"), (error) => toast(error.message, "bad"));
   dispatchEvent(new Event("changed"));
 }

@@ -35,10 +35,17 @@ impl RanOn {
         let note = |Mismatch { family, ran_on }| {
             format!("Set to {}, runs on {}", capitalised(family), short_name(ran_on))
         };
+        let engine = config
+            .roles
+            .reviewer(role)
+            .and_then(|reviewer| reviewer.engine.as_ref())
+            .filter(|_| usage.engine.is_none());
+        let fell_back =
+            engine.map(|engine| format!("Set to {}, fell back to Claude", capitalised(engine.name.name())));
         (!usage.models.is_empty()).then(|| Self {
             model: usage.models.iter().map(name).collect::<Vec<_>>().join(", "),
             via: usage.engine.map(|engine| capitalised(engine.name())),
-            mismatch: Mismatch::find(config, role, usage).map(note),
+            mismatch: fell_back.or(Mismatch::find(config, role, usage).map(note)),
         })
     }
 }

@@ -38,6 +38,7 @@ fn the_last_run_is_told_riskiest_first_with_its_cost_models_findings_and_denials
     assert_has(world.foreman(&["report"]).stdout, &["the last day", "No story was worked on"]);
     world.build().expect("blocked", 0);
     world.run(&[]);
+    world.run(&[]);
 
     let report = world.foreman(&["report", "--json"]).json;
     let sections =
@@ -81,6 +82,8 @@ fn the_last_run_is_told_riskiest_first_with_its_cost_models_findings_and_denials
         assert_eq!(stories(&since(time).json, "unfinished"), ["S-1", "S-4"], "{time}");
     }
     assert_eq!(since("2999-01-01").json["proven"], json!([]));
+    world.foreman(&["undo", "S-2"]);
+    assert_has(world.foreman(&["report"]).stdout, &["S-2: Story 2 (undone)", "S-4: Story 4 (waiting)"]);
     let refused = since("lately");
     assert_eq!(refused.code, 2);
     assert_has(refused.stderr, &["`lately` is not a time", "12h"]);

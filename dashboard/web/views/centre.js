@@ -19,7 +19,7 @@ export async function centre({ before }, headline) {
   return [
     heading("Command centre", null),
     now.pause && notice(`Paused until ${when(now.pause.until)}: ${now.pause.reason}`),
-    now.undelivered_alerts && notice(now.undelivered_alerts),
+    now.warnings.map((warning) => notice(warning)),
     tiles([
       { label: "In work", value: String(now.cards.length) },
       { label: "Waiting on you", value: String(waiting), href: link("waiting"), tone: waiting > 0 && "warn" },

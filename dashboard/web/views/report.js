@@ -34,6 +34,8 @@ export async function report({ since }, headline) {
     paged("Shipped, but worth a look", "look", worth_a_look, storyRows),
     paged("Shipped and proven", "proven", proven, storyRows),
     paged("Not shipped", "unfinished", unfinished, storyRows),
+    paged("Learned or retired", "learned", report.learned, (items) => rows(items.map(({ id, status, text }) =>
+      h("li.line", {}, h("span.id", {}, id), h("span.grow", {}, prose(text)), pill(status))))),
     report.roles.length > 0 && spending(report, stories),
   ];
 }
@@ -48,10 +50,10 @@ function paged(title, key, all, show) {
 
 /** @param {Reported[]} stories */
 const storyRows = (stories) =>
-  rows(stories.map(({ story, title, outcome, rounds, cost_usd, concerns }) =>
+  rows(stories.map(({ story, title, standing, rounds, cost_usd, concerns }) =>
     h("li", {},
       h("div.line", {}, storyLink(story, title),
-        h("span.figure.wide", {}, count(rounds, "round")), h("span.figure.wide", {}, money(cost_usd)), h("span.end", {}, pill(outcome))),
+        h("span.figure.wide", {}, count(rounds, "round")), h("span.figure.wide", {}, money(cost_usd)), h("span.end", {}, pill(standing))),
       concerns.map(({ kind, text }) => h("p.concern", {}, pill(kind, "warn"), h("span", {}, prose(text)))))));
 
 /** @param {string} first @param {[name: Node, rounds: number, spent: Spent][]} lines */

@@ -13,7 +13,7 @@ import { timeline } from "./timeline.js";
 /** @param {Record<string, string>} query */
 export async function story({ id, page }) {
   /** @type {Dossier} */
-  const { story, criteria, receipt, timeline: spans, change } = await get("story", { id });
+  const { story, criteria, question, obstacle, receipt, timeline: spans, change } = await get("story", { id });
   const facts = [
     pill(story?.standing ?? receipt?.outcome ?? ""),
     receipt?.commit && h("code", {}, receipt.commit.slice(0, 10)),
@@ -24,6 +24,8 @@ export async function story({ id, page }) {
   const top = [
     h("p.crumbs", {}, h("a", { href: link("stories") }, "Stories"), " / ", h("span.id", {}, story?.id ?? receipt?.story)),
     heading(story?.title ?? receipt?.title, h("span.facts", {}, facts)),
+    question && h("p.notice.warn", {}, prose(question), " ", h("a", { href: link("waiting") }, "Answer")),
+    obstacle && notice(capital(obstacle)),
   ];
   if (!receipt) {
     const lines = criteria.map((text) => h("li", {}, prose(text)));

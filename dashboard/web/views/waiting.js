@@ -6,6 +6,9 @@ import { h } from "../dom.js";
 import { capital, count } from "../format.js";
 import { act, blank, heading, pager, prose, storyLink } from "../parts.js";
 
+/** Notes by decision, so that a look at another view loses none. @type {Map<string, string>} */
+const drafts = new Map();
+
 /** @param {Record<string, string>} query */
 export async function waiting({ page }) {
   /** @type {Page<Waiting>} */
@@ -19,7 +22,7 @@ export async function waiting({ page }) {
 }
 
 /** @param {Waiting} decision */
-function decision({ id, story, title, summary, explanation, recommendation, options, takes_free_text }) {
+function decision({ id, story, title, summary, explanation, recommendation, options, label, takes_free_text, takes_a_note }) {
   /** @param {SubmitEvent & { target: HTMLFormElement }} event */
   function answer(event) {
     event.preventDefault();
@@ -32,14 +35,15 @@ function decision({ id, story, title, summary, explanation, recommendation, opti
     h(`button.choice${label === recommendation ? ".recommended" : ""}`, { name: "option", value: label, onclick: ignoreRepeat },
       h("strong", {}, capital(label), label === recommendation && h("span.pill.busy", {}, "Recommended")),
       h("span", {}, prose(capital(hint))));
+  const oninput = (/** @type {{ target: HTMLInputElement }} */ { target }) => drafts.set(id, target.value);
   const prompt = takes_free_text ? "Your answer" : "A note for the agents (optional)";
   return h("form.panel.decision", { "data-key": id, onsubmit: answer },
-    h("header", {}, title === null ? h("span.id", {}, story) : storyLink(story, title), h("span.aside", {}, id)),
+    h("header", {}, title === null ? h("span.id", {}, label) : storyLink(story, title), h("span.aside", {}, id)),
     h("fieldset", {},
       h("h2", {}, prose(summary)),
       explanation && h("p.explanation", {}, prose(explanation)),
-      h("div.line", {},
-        h("input", { name: "note", placeholder: prompt, "aria-label": prompt, autocomplete: "off" }),
+      takes_a_note && h("div.line", {},
+        h("input", { name: "note", value: drafts.get(id) ?? "", oninput, placeholder: prompt, "aria-label": prompt, autocomplete: "off" }),
         // Enter presses a form's first button, and in a note it must choose nothing.
         h("button.button", { disabled: !takes_free_text, hidden: !takes_free_text }, "Answer")),
       h("div.choices", {}, options.map(choice))));

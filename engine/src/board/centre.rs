@@ -40,7 +40,8 @@ pub struct Centre {
     pub flows: Vec<FlowProgress>,
     pub work_left_out: usize,
     pub pause: Option<Pause>,
-    pub undelivered_alerts: Option<String>,
+    /// A mistake in the config, and alerts that are stuck.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -90,7 +91,12 @@ impl Board {
             flows: flows.collect(),
             work_left_out,
             pause: Pauses { project, store }.current()?,
-            undelivered_alerts: alert::undelivered(project, store)?.map(|stuck| stuck.to_string()),
+            warnings: snapshot
+                .mistake
+                .iter()
+                .cloned()
+                .chain(alert::undelivered(project, store)?.map(|stuck| stuck.to_string()))
+                .collect(),
         })
     }
 }

@@ -16,6 +16,9 @@ pub struct Dossier {
     /// `None` if the backlog does not have it.
     pub story: Option<Listed>,
     pub criteria: Vec<String>,
+    /// Its open question, else why it does not go on.
+    pub question: Option<String>,
+    pub obstacle: Option<String>,
     pub receipt: Option<Receipt>,
     pub timeline: Vec<Span>,
     /// Its one commit, or until there is one, its latest build beside the base.
@@ -36,7 +39,11 @@ impl Board {
         if entry.is_none() && receipt.is_none() {
             return Err(Error::Usage(format!("there is no story `{id}`")));
         }
-        let State { base, head, .. } = state.unwrap_or_default();
+        let obstacle = match &state {
+            Some(state) => state.summary(None).reason.filter(|_| state.waiting.is_none()),
+            None => entry.and_then(|entry| entry.obstacle.clone()),
+        };
+        let State { base, head, waiting, .. } = state.unwrap_or_default();
         let change = match receipt.as_ref().and_then(|receipt| receipt.commit.clone()) {
             Some(commit) => Some(Change { from: format!("{commit}^"), to: commit }),
             None => (head != base).then_some(Change { from: base, to: head }),
@@ -44,6 +51,8 @@ impl Board {
         Ok(Dossier {
             story: entry.map(|entry| entry.listed(workshop)).transpose()?,
             criteria: entry.map(|entry| entry.criteria.clone()).unwrap_or_default(),
+            question: waiting.map(|question| question.summary),
+            obstacle,
             receipt,
             timeline: timeline(&events, is_being_built(&project.state_dir, id)),
             change,

@@ -105,8 +105,8 @@ impl Board {
         };
         *seen = Seen::now(&workshop)?;
         let mut stories = Stories::read(&workshop).await;
-        stories.problems.splice(..0, mistake);
-        *self.snapshot.lock() = Arc::new(Snapshot { workshop, stories, serial: old.serial + 1 });
+        stories.problems.splice(..0, mistake.clone());
+        *self.snapshot.lock() = Arc::new(Snapshot { workshop, stories, mistake, serial: old.serial + 1 });
         Ok(())
     }
 

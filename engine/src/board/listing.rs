@@ -11,7 +11,7 @@ use crate::decision;
 use crate::error::Result;
 use crate::pipeline::{Standing, is_being_built};
 use crate::store::StoryRow;
-use crate::story::{Backlog, Status};
+use crate::story::{Backlog, Claim, Status};
 use crate::work::Workshop;
 
 const STORIES_IN_A_PAGE: u32 = 50;
@@ -90,6 +90,8 @@ pub(super) struct Entry {
     listed: Listed,
     pub status: Status,
     pub criteria: Vec<String>,
+    /// Why no run would start it.
+    pub obstacle: Option<String>,
     /// Its id and title in lower case.
     words: String,
     /// Foreman shipped it, and the base no longer has it.
@@ -104,6 +106,7 @@ impl Entry {
             listed,
             status,
             criteria: Vec::new(),
+            obstacle: None,
             words: format!("{id} {title}").to_lowercase(),
             was_reset: false,
         }
@@ -144,11 +147,13 @@ impl Stories {
         let rows = store.stories_updated_since(Timestamp::UNIX_EPOCH)?;
         let backlog = Backlog::read(project, store).await?;
         decision::withdraw_moot(workshop, &backlog)?;
+        let unreachable = backlog.queue(|_| Claim::None).unreachable.into_iter();
+        let mut obstacles: HashMap<_, _> = unreachable.map(|(story, why)| (story.id.as_str(), why)).collect();
         let entries = backlog.list().into_iter().map(|story| {
             let mut entry = Entry::new(story.id, story.title, story.standing(), story.status);
             let dependency = |id: &String| Dependency { id: id.clone(), is_met: backlog.is_done(id) };
             entry.listed.depends_on = story.depends_on.iter().map(dependency).collect();
-            Entry { criteria: story.criteria.into(), ..entry }
+            Entry { criteria: story.criteria.into(), obstacle: obstacles.remove(story.id), ..entry }
         });
         // A story that was given as a sentence has no file.
         let unfiled = rows.iter().filter(|row| !backlog.has(&row.story)).map(|row| {

@@ -39,6 +39,8 @@ pub struct Board {
 struct Snapshot {
     workshop: Arc<Workshop>,
     stories: listing::Stories,
+    /// What is wrong with the config, whose last good version this then is.
+    mistake: Option<String>,
     serial: u64,
 }
 
@@ -48,7 +50,7 @@ impl Board {
         let workshop = Arc::new(Workshop::in_repository(cwd, cancel)?);
         let seen = freshness::Seen::now(&workshop)?;
         let (root, stories) = (workshop.project.root.clone(), listing::Stories::read(&workshop).await);
-        let snapshot = Mutex::new(Arc::new(Snapshot { workshop, stories, serial: 0 }));
+        let snapshot = Mutex::new(Arc::new(Snapshot { workshop, stories, mistake: None, serial: 0 }));
         let board = Arc::new(Self { root, snapshot });
         board.clone().keep_fresh(seen)?;
         Ok(board)

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::{Board, Page};
 use crate::decision::{self, Cause, Decision};
 use crate::error::Result;
+use crate::store::Among;
 
 const DECISIONS_IN_A_PAGE: u32 = 10;
 
@@ -14,7 +15,11 @@ pub struct Waiting {
     pub decision: Decision,
     /// `None` if its subject is no story.
     pub title: Option<String>,
+    /// The name of such a subject.
+    pub label: String,
     pub takes_free_text: bool,
+    /// Whether any agent would read one.
+    pub takes_a_note: bool,
 }
 
 impl Board {
@@ -22,7 +27,17 @@ impl Board {
         let store = &self.workshop().store;
         let waiting = |decision: Decision| {
             let title = store.story(&decision.story)?.map(|row| row.title);
-            Ok(Waiting { title, takes_free_text: decision.question.cause == Cause::Worker, decision })
+            let task = store.work(Among::Id(&decision.story))?.pop();
+            let label =
+                task.map_or_else(|| decision.story.trim_matches(['(', ')']).into(), |task| task.label);
+            let takes_free_text = decision.question.cause == Cause::Worker;
+            Ok(Waiting {
+                takes_a_note: takes_free_text || title.is_some(),
+                title,
+                label,
+                takes_free_text,
+                decision,
+            })
         };
         Page::read(store.count_open_questions()?, page, DECISIONS_IN_A_PAGE, |positions| {
             decision::among_open(store, positions)?.into_iter().map(waiting).collect()

@@ -126,6 +126,14 @@ fn a_rule_that_is_broken_is_not_thereby_wrong() {
         ("traits", "Learned trait [L-1] is out of date", true),
         ("[L-1] Never send the wrong status", "The status is wrong, and contradicts the docs.", false),
         ("[L-1]", "Wrong status code.", false),
+        ("[L-1] \"Put double quotes round it\" is wrong", "", true),
+        ("L-1 is wrong", "", true),
+        ("[l-1] is simply wrong", "", true),
+        (
+            "[L-1] Validate every input",
+            "It is not validated, so the rule is wrong for negative amounts",
+            false,
+        ),
         ("[L-12] is wrong", "", false),
         ("[L-2] is wrong", "The code keeps to [L-1], though.", false),
     ] {

@@ -163,7 +163,7 @@ impl State {
         findings
     }
 
-    pub(super) fn summary(&self, decision: Option<Decision>) -> Summary {
+    pub(crate) fn summary(&self, decision: Option<Decision>) -> Summary {
         let asked = self.waiting.as_ref().map(|question| match question.cause {
             Cause::OutOfRounds => question.summary.clone(),
             _ => format!("{}\n{}", question.summary, question.explanation).trim().into(),

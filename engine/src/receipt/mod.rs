@@ -92,9 +92,9 @@ pub struct Judged {
 impl Receipt {
     /// With the state that they lead to. It does not ask git.
     pub(crate) fn from_events(state_dir: &Path, events: &[Logged]) -> Option<(Self, State)> {
-        let (first, last) = (events.first()?, events.last()?);
+        let first = events.first()?;
         let state = State::fold(events.iter().map(|logged| &logged.event));
-        let mut receipt = Self::of(&state, last.at.duration_since(first.at).as_secs_f64());
+        let mut receipt = Self::of(&state, seconds_at_work(events));
         receipt.outcome = receipt.outcome.as_of_now(state_dir, &first.story);
         Some((if state.is_undone { receipt.off_the_base(UNDONE) } else { receipt }, state))
     }
@@ -193,4 +193,17 @@ pub async fn show(cwd: &Path, story: &str) -> Result<Receipt> {
     let unknown =
         || Error::Usage(format!("Foreman has not built `{story}` here, and no commit carries its receipt"));
     Receipt::find_in_history(&Git::new(&project.root), story).await?.ok_or_else(unknown)
+}
+
+/// Without the time that the story lay waiting.
+fn seconds_at_work(events: &[Logged]) -> f64 {
+    use crate::pipeline::Event::{Answered, Resumed, Started, Undone, Unshipped, Withdrawn};
+    let ends_a_wait = |logged: &Logged| {
+        matches!(
+            logged.event,
+            Started { .. } | Resumed { .. } | Answered { .. } | Withdrawn | Undone { .. } | Unshipped
+        )
+    };
+    let steps = events.windows(2).filter(|pair| !ends_a_wait(&pair[1]));
+    steps.map(|pair| pair[1].at.duration_since(pair[0].at).as_secs_f64().max(0.0)).sum()
 }

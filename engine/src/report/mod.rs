@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use crate::decision::{self, Decision};
 use crate::error::Result;
+use crate::learn::{self, Lesson};
 use crate::pipeline::{Ending, Event, Outcome, State};
 use crate::receipt::Receipt;
 use crate::store::Logged;
@@ -31,6 +32,8 @@ pub struct MorningReport {
     pub worth_a_look: Vec<Reported>,
     pub proven: Vec<Reported>,
     pub unfinished: Vec<Reported>,
+    /// The rules that came into force, or were retired, with nobody asked.
+    pub learned: Vec<Lesson>,
     pub total: Spent,
     pub roles: Vec<RoleSpending>,
     pub models: Vec<ModelUse>,
@@ -43,10 +46,12 @@ pub struct Reported {
     pub story: String,
     pub title: String,
     pub outcome: Outcome,
+    /// The word that the dashboard has for it.
+    pub standing: &'static str,
     pub commit: Option<String>,
-    pub rounds: u32,
     pub concerns: Vec<Concern>,
-    /// Within the window, as is the next.
+    /// Within the window, as are the next two.
+    pub rounds: u32,
     #[serde(flatten)]
     pub spent: Spent,
     pub cost_by_role: IndexMap<String, f64>,
@@ -67,6 +72,9 @@ pub fn write(cwd: &Path, since: Option<&str>) -> Result<MorningReport> {
     for row in store.stories_updated_since(window.since)? {
         let mut story = sums.add_story(&store.events(&row.story)?, window.since);
         story.outcome = story.outcome.as_of_now(&project.state_dir, &row.story);
+        if story.outcome == Outcome::Running {
+            story.standing = story.outcome.name();
+        }
         stories.push(story);
     }
     let (passed, unfinished): (Vec<_>, _) = stories.into_iter().partition(|story| has_passed(story.outcome));
@@ -74,12 +82,18 @@ pub fn write(cwd: &Path, since: Option<&str>) -> Result<MorningReport> {
         passed.into_iter().partition(|story| story.concerns.is_empty());
     worth_a_look.sort_by_key(|story| std::cmp::Reverse(story.concerns.len()));
     let (total, roles, models) = sums.spending.finish();
+    let mut learned = store.lessons()?;
+    learned.retain(|lesson| {
+        lesson.since >= window.since
+            && matches!(lesson.status, learn::Status::Learned | learn::Status::Retired)
+    });
     Ok(MorningReport {
         window,
         waiting: decision::list(store)?,
         worth_a_look,
         proven,
         unfinished,
+        learned,
         total,
         roles,
         models,
@@ -102,16 +116,21 @@ struct Sums {
 impl Sums {
     fn add_story(&mut self, events: &[Logged], since: Timestamp) -> Reported {
         let (mut state, mut spent, mut cost_by_role) = (State::default(), Spent::default(), IndexMap::new());
+        let mut rounds = 0;
         for Logged { story, at, event, .. } in events {
+            let builds_before = state.builds();
             state.apply(event);
             match event {
                 _ if *at < since => {}
                 Event::StageEnded { role, round, usage, ending, .. } => {
                     spent.add(usage);
+                    rounds += state.builds() - builds_before;
                     *cost_by_role.entry(role.clone()).or_default() += usage.cost_usd;
                     self.spending.add(&state.setup, role, *round, usage);
-                    if let Ending::Judged(verdict) = ending {
-                        self.findings.add_findings(story, &verdict.review.findings);
+                    // These also hold the flags that the tester did not accept.
+                    let judgement = state.rounds.last().and_then(|round| round.judgements.get(role));
+                    if let (Ending::Judged(_), Some(judgement)) = (ending, judgement) {
+                        self.findings.add_findings(story, &judgement.findings);
                     }
                 }
                 Event::GateRan { report } => self.findings.add_findings(story, &report.findings),
@@ -122,7 +141,8 @@ impl Sums {
         let receipt = Receipt::of(&state, spent.seconds);
         let concerns = if has_passed(receipt.outcome) { concerns(&receipt) } else { Vec::new() };
         let Receipt { story, title, outcome, commit, .. } = receipt;
-        Reported { story, title, outcome, commit, rounds: state.builds(), concerns, spent, cost_by_role }
+        let (standing, commit) = (state.standing().word(), commit.filter(|_| has_passed(outcome)));
+        Reported { story, title, outcome, standing, commit, rounds, concerns, spent, cost_by_role }
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use jiff::tz::TimeZone;
 
 use super::{ModelUse, MorningReport, Reported, Spent, Tally};
+use crate::learn::Lesson;
 use crate::words::{count, duration, short, truncated};
 
 const MOST_LISTED: usize = 20;
@@ -21,6 +22,10 @@ impl Display for MorningReport {
         section(f, "Shipped, but worth a look", &self.worth_a_look)?;
         section(f, "Shipped and proven", &self.proven)?;
         section(f, "Not shipped", &self.unfinished)?;
+        let lesson = |lesson: &Lesson| {
+            format!("{} {}: {}", lesson.id, lesson.status.name(), truncated(&lesson.text, 200))
+        };
+        section(f, "Learned or retired (see `foreman learn list`)", self.learned.iter().map(lesson))?;
 
         let mut stories: Vec<_> =
             self.worth_a_look.iter().chain(&self.proven).chain(&self.unfinished).collect();
@@ -80,7 +85,7 @@ impl Display for Reported {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let commit =
             self.commit.as_deref().map(|commit| format!(" as {}", short(commit))).unwrap_or_default();
-        write!(f, "{}: {} ({}{commit})", self.story, self.title, self.outcome.name())?;
+        write!(f, "{}: {} ({}{commit})", self.story, self.title, self.standing)?;
         self.concerns
             .iter()
             .try_for_each(|concern| write!(f, "\n  {}: {}", concern.kind, truncated(&concern.text, 300)))

@@ -23,9 +23,10 @@ impl Window {
                     "`{typed}` is not a time; give one such as 12h, 7d, 2027-01-31 or \"2027-01-31 18:00\""
                 ))
             };
-            return Ok(Self { since: parse(typed.trim()).ok_or_else(unreadable)?, covers: "all work" });
+            return Ok(Self { since: parse(typed.trim()).ok_or_else(unreadable)?, covers: "the work" });
         }
-        Ok(match store.last_event(RUN, "run_started")? {
+        // A run that found nothing to do must not hide the one before it.
+        Ok(match store.last_run_with_work(RUN)? {
             Some(run) => Self { since: run.at, covers: "the last run" },
             None => Self { since: Timestamp::now() - SignedDuration::from_hours(24), covers: "the last day" },
         })

@@ -42,6 +42,16 @@ impl Store {
         Ok(self.select_events(last, [kind, subject])?.pop())
     }
 
+    /// The start of the last run after which an agent has worked.
+    pub(crate) fn last_run_with_work(&self, run: &str) -> Result<Option<Logged>> {
+        // The plus has SQLite read back from the newest event, and stop at the first that fits.
+        let last_stage = "SELECT id FROM events WHERE +kind = 'stage_started' ORDER BY id DESC LIMIT 1";
+        let start = format!(
+            "id = (SELECT max(id) FROM events WHERE kind = 'run_started' AND story = ? AND id < ({last_stage}))"
+        );
+        Ok(self.select_events(&start, [run])?.pop())
+    }
+
     /// Some of the `Asked` that have been neither answered nor withdrawn, counted from the oldest.
     pub(crate) fn open_questions(&self, positions: Range<u32>) -> Result<Vec<Logged>> {
         let open = "id IN (SELECT event FROM open_questions ORDER BY event LIMIT ?2 - ?1 OFFSET ?1)";

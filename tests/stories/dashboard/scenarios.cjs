@@ -66,7 +66,10 @@ const scenarios = {
     await staysText(".choice");
 
     await page.getByLabel("A note for the agents").fill("Keep it short.");
-    await page.keyboard.press("Enter");
+    await page.locator(".decision a.story").click();
+    await staysText(".notice");
+    await page.goBack();
+    await page.getByLabel("A note for the agents").press("Enter");
     await page.getByRole("button", { name: "French" }).click();
     await see("#toast", "French", "foreman build S-1");
     await see(".blank", "Nothing is waiting on you");
