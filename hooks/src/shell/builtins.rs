@@ -4,7 +4,8 @@ use std::mem;
 use std::path::PathBuf;
 
 use super::inline::{self, Step};
-use super::walk::{Output, PARAMETERS, Walker};
+use super::state::PARAMETERS;
+use super::walk::{Output, Walker};
 use super::wildcard::{self, UNKNOWN};
 use super::{Call, Unreadable, output};
 use crate::args::{Args, listed, look_up};
@@ -35,6 +36,11 @@ fn program_name(word: &str) -> &str {
     look_up(OTHER_NAMES, name).unwrap_or(name)
 }
 
+/// The shell runs a file that names no interpreter itself.
+fn is_shell_script(text: &str) -> bool {
+    text.lines().next().is_some_and(|line| !line.starts_with("#!") || line.ends_with("sh"))
+}
+
 impl Walker {
     pub(super) fn run(&mut self, words: &[String], stdin: Option<String>) -> Output {
         let [name, args @ ..] = words else { return Ok(String::new()) };
@@ -50,17 +56,7 @@ impl Walker {
         if self.change_state(name, args, stdin.as_deref()) {
             return Ok(String::new());
         }
-        let exported = self.state.exported.iter();
-        let call = Call {
-            program: program_name(name).into(),
-            spelling: name.clone(),
-            args: args.into(),
-            cwd: self.state.cwd.clone(),
-            env: exported.filter_map(|name| Some((name.clone(), self.variable(name)?.concat()))).collect(),
-            stdin,
-            unseen: self.unseen,
-            redirects: Vec::new(),
-        };
+        let call = self.call(name, args, stdin);
         match call.program.as_str() {
             "eval" => return self.script(&args.join(" "), call.stdin.as_deref()),
             "trap" => {
@@ -79,24 +75,35 @@ impl Walker {
                 return self.script(&script.unwrap_or_default(), None);
             }
             _ if name.contains('/') => {
-                if let Some(script) = self.written.get(&call.path(name)).cloned()
-                    && script
-                        .lines()
-                        .next()
-                        .is_some_and(|line| !line.starts_with("#!") || line.ends_with("sh"))
+                if let Some(script) =
+                    self.written.get(&call.path(name)).filter(|text| is_shell_script(text)).cloned()
                 {
                     return self.subshell(|this| this.with_parameters(&script, args, None));
                 }
             }
             _ => {}
         }
-        if let Some(output) = self.deeper(|this| this.unwrap(&call))? {
+        if let Some(output) = self.deeper(|this| this.look_through(&call))? {
             return Ok(output);
         }
         let (printed, steps) = (output::of(self, &call), inline::steps(&call));
         self.calls.push(call);
         steps.into_iter().try_for_each(|step| self.inline_step(step))?;
         Ok(printed)
+    }
+
+    fn call(&self, name: &str, args: &[String], stdin: Option<String>) -> Call {
+        let exported = self.state.exported.iter();
+        Call {
+            program: program_name(name).into(),
+            spelling: name.into(),
+            args: args.into(),
+            cwd: self.state.cwd.clone(),
+            env: exported.filter_map(|name| Some((name.clone(), self.variable(name)?.concat()))).collect(),
+            stdin,
+            unseen: self.unseen,
+            redirects: Vec::new(),
+        }
     }
 
     fn inline_step(&mut self, step: Step) -> Result<(), Unreadable> {

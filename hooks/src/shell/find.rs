@@ -64,7 +64,7 @@ impl<'a> Find<'a> {
             found.push(format!("{start}/{NAME}"));
             for name in self.values(NAME_TESTS) {
                 let path = format!("{start}/{NAME}/{}", name.replace('*', ""));
-                if !name.starts_with('*') && self.judge(&path, None).selected {
+                if !name.starts_with('*') && self.evaluate(&path, None).selected {
                     found.push(path);
                 }
             }
@@ -75,17 +75,24 @@ impl<'a> Find<'a> {
     fn visit(&self, path: &str, depth: usize, found: &mut Vec<String>) {
         let place = self.call.path(path);
         let is_folder = place.is_dir();
-        let verdict = self.judge(path, Some(is_folder));
-        if verdict.selected && depth >= self.depth("-mindepth").unwrap_or(0) && found.len() < MAX_ENTRIES {
+        let evaluation = self.evaluate(path, Some(is_folder));
+        if evaluation.selected && depth >= self.depth("-mindepth").unwrap_or(0) && found.len() < MAX_ENTRIES {
             // `-delete` leaves a folder that is not empty, so it is what is inside that counts.
             if !(is_folder && depth == 0 && self.has("-delete")) {
-                found.push(if verdict.named || depth == 0 { path.into() } else { format!("{path}{SWEPT}") });
+                found.push(if evaluation.named || depth == 0 {
+                    path.into()
+                } else {
+                    format!("{path}{SWEPT}")
+                });
             }
         }
         let is_hidden =
             Path::new(path).file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         let goes_on = depth == 0 || depth == 1 && is_hidden;
-        if is_folder && goes_on && !verdict.pruned && self.depth("-maxdepth").is_none_or(|most| depth < most)
+        if is_folder
+            && goes_on
+            && !evaluation.pruned
+            && self.depth("-maxdepth").is_none_or(|most| depth < most)
         {
             for entry in place.read_dir().into_iter().flatten().flatten().take(MAX_ENTRIES) {
                 let name = entry.file_name();
@@ -94,17 +101,18 @@ impl<'a> Find<'a> {
         }
     }
 
-    fn judge<'b>(&self, path: &'b str, is_folder: Option<bool>) -> Verdict<'b>
+    fn evaluate<'b>(&self, path: &'b str, is_folder: Option<bool>) -> Evaluation<'b>
     where
         'a: 'b,
     {
-        let mut verdict =
-            Verdict { terms: self.terms, path, is_folder, selected: false, pruned: false, named: false };
+        let mut evaluation =
+            Evaluation { terms: self.terms, path, is_folder, selected: false, pruned: false, named: false };
         if self.terms.len() <= MAX_TERMS {
-            let holds = verdict.any(true);
-            verdict.selected |= holds == Some(true) && !self.has(RUNS) && !self.has("-print -print0 -delete");
+            let holds = evaluation.any(true);
+            evaluation.selected |=
+                holds == Some(true) && !self.has(RUNS) && !self.has("-print -print0 -delete");
         }
-        verdict
+        evaluation
     }
 }
 
@@ -113,7 +121,7 @@ fn command_of(terms: &[String]) -> &[String] {
 }
 
 /// The expression, evaluated for one path. `None` is the result of a test that is not modelled.
-struct Verdict<'a> {
+struct Evaluation<'a> {
     terms: &'a [String],
     path: &'a str,
     is_folder: Option<bool>,
@@ -122,7 +130,7 @@ struct Verdict<'a> {
     named: bool,
 }
 
-impl<'a> Verdict<'a> {
+impl<'a> Evaluation<'a> {
     fn next_if(&mut self, accept: impl Fn(&str) -> bool) -> Option<&'a str> {
         let (term, rest) = self.terms.split_first().filter(|(term, _)| accept(term))?;
         self.terms = rest;

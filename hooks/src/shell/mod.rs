@@ -1,14 +1,21 @@
 //! The shell model: from a command line to the programs that it would run.
 //!
 //! Wrappers, variables, `cd`, loops and substitutions are worked out here, once, for every rule.
-//! Nothing is run.
+//! Nothing is run. `lift` flattens the text for the parser, `walk` follows its syntax, `expand` turns
+//! words into arguments, and `builtins` and `wrappers` carry each command through to a [`Call`].
 
+mod braces;
 mod builtins;
 mod expand;
 mod find;
+mod globs;
 mod inline;
 mod lift;
 mod output;
+mod parameters;
+mod simple;
+mod state;
+mod streams;
 mod tokens;
 mod walk;
 pub(crate) mod wildcard;
@@ -16,7 +23,7 @@ mod wrappers;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use expand::brace_words;
+pub(crate) use braces::brace_words;
 pub(crate) use find::Find;
 
 const MAX_DEPTH: usize = 64;

@@ -73,9 +73,43 @@ const WRAPPERS: &[Wrapper] = &[
 const PACKAGE_PROGRAMS: &str =
     "vitest jest mocha ava playwright cypress eslint prettier biome tsc rimraf sf sfdx";
 
+impl Wrapper {
+    /// The wrapper's own options, and the command after them. `None` if this call runs no command.
+    fn split<'a>(&self, call: &'a Call) -> Option<(Args<'a>, &'a [String])> {
+        let (mut options, mut rest) = Args::leading(&call.args, self.valued);
+        if !self.verbs.is_empty() {
+            let is_package_program =
+                |name: &str| listed("pnpm yarn bun", &call.program) && listed(PACKAGE_PROGRAMS, name);
+            rest = match rest {
+                [verb, rest @ ..] if listed(self.verbs, verb) => rest,
+                [tool, verb, rest @ ..] if tool == "tool" && listed(self.verbs, verb) => rest,
+                [verb, name, ..] if verb == "run" && is_package_program(name) => &rest[1..],
+                [name, ..] if is_package_program(name) => rest,
+                _ => return None,
+            };
+        }
+        // More options may follow the subcommand, and the wrapper's operands.
+        if !self.verbs.is_empty() || self.operands > 0 {
+            for skipped in [0, self.operands] {
+                let (more, after) = Args::leading(rest.get(skipped..).unwrap_or_default(), self.valued);
+                options.options.extend(more.options);
+                rest = after;
+            }
+        }
+        Some((options, rest))
+    }
+}
+
+/// The program that a package runner starts for a word such as `vitest@3`.
+fn program_of(package: &str) -> &str {
+    let versioned = package.rsplit_once('@').filter(|(_, version)| !version.contains('/'));
+    let name = versioned.map_or(package, |(name, _)| name);
+    if listed("@salesforce/cli sfdx-cli", name) { "sf" } else { name }
+}
+
 impl Walker {
     /// If `call` wraps another command, runs that one and returns its output.
-    pub(super) fn unwrap(&mut self, call: &Call) -> Result<Option<String>, Unreadable> {
+    pub(super) fn look_through(&mut self, call: &Call) -> Result<Option<String>, Unreadable> {
         let leading = |valued| Args::leading(&call.args, valued);
         let stdin = call.stdin.clone();
         let output = match call.program.as_str() {
@@ -131,26 +165,7 @@ impl Walker {
     }
 
     fn wrapped(&mut self, wrapper: &Wrapper, call: &Call) -> Result<Option<String>, Unreadable> {
-        let (mut options, mut rest) = Args::leading(&call.args, wrapper.valued);
-        if !wrapper.verbs.is_empty() {
-            let runs_packages = listed("pnpm yarn bun", &call.program);
-            rest = match rest {
-                [verb, rest @ ..] if listed(wrapper.verbs, verb) => rest,
-                [tool, verb, rest @ ..] if tool == "tool" && listed(wrapper.verbs, verb) => rest,
-                [verb, name, ..] if runs_packages && verb == "run" && listed(PACKAGE_PROGRAMS, name) => {
-                    &rest[1..]
-                }
-                [name, ..] if runs_packages && listed(PACKAGE_PROGRAMS, name) => rest,
-                _ => return Ok(None),
-            };
-        }
-        if !wrapper.verbs.is_empty() || wrapper.operands > 0 {
-            for skipped in [0, wrapper.operands] {
-                let (more, after) = Args::leading(rest.get(skipped..).unwrap_or_default(), wrapper.valued);
-                options.options.extend(more.options);
-                rest = after;
-            }
-        }
+        let Some((options, mut rest)) = wrapper.split(call) else { return Ok(None) };
         if listed("time strace ltrace", &call.program)
             && let Some(report) = options.value("-o --output")
         {
@@ -171,13 +186,8 @@ impl Walker {
                 rest = &rest[1..];
             }
             let mut words = rest.to_vec();
-            if let Some(program) = words.first_mut()
-                && let Some((name, _version)) = program.rsplit_once('@').filter(|(_, end)| !end.contains('/'))
-            {
-                *program = name.into();
-            }
-            if let Some(program) = words.first_mut().filter(|name| listed("@salesforce/cli sfdx-cli", name)) {
-                *program = "sf".into();
+            if let Some(package) = words.first_mut() {
+                *package = program_of(package).into();
             }
             if call.program == "npm" && words.get(1).is_some_and(|word| word == "--") {
                 words.remove(1);
