@@ -55,8 +55,7 @@ impl Project {
             "## Checks\n\n{checks}\n\n## Project traits\n\n{}\n\n## Learned skills\n\n{listed}\n",
             or_none(traits)
         );
-        if (has_learned_traits || !skills.is_empty()) && matches!(kind, RoleKind::Tester | RoleKind::Reviewer)
-        {
+        if (has_learned_traits || !skills.is_empty()) && kind.judges() {
             let _ = writeln!(text, "\n{CHALLENGE_LEARNED}");
             if has_learned_traits {
                 let _ = writeln!(

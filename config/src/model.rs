@@ -86,6 +86,10 @@ impl Config {
         Self { workers, slots, notify, limits, jobs, tasks, monitor, budget, ..self.clone() }
     }
 
+    pub fn warm_slots(&self) -> u32 {
+        self.slots.unwrap_or(self.workers).0
+    }
+
     /// `envFile`, as paths from the project's root.
     pub fn env_files(&self) -> Vec<PathBuf> {
         self.env_file.iter().map(|file| PathBuf::from(file.trim_start_matches("./"))).collect()
@@ -202,6 +206,10 @@ pub struct Check {
 
 impl Check {
     pub const DEFAULT_MINUTES: Minutes = Minutes(20.0);
+
+    pub fn time_limit(&self) -> Minutes {
+        self.minutes.unwrap_or(Self::DEFAULT_MINUTES)
+    }
 
     pub fn runs_always(&self) -> bool {
         self.when.is_empty() || self.when.iter().any(|glob| glob.trim().eq_ignore_ascii_case("always"))

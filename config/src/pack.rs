@@ -21,12 +21,8 @@ macro_rules! salesforce {
 impl Config {
     /// Drops what the pack brought and a setting turns off. A team's own builder of that name stays.
     pub(crate) fn drop_unwanted_builders(&mut self) {
-        if self
-            .salesforce
-            .agentforce
-            .as_deref()
-            .is_some_and(|setting| setting.trim().eq_ignore_ascii_case("off"))
-        {
+        let agentforce = self.salesforce.agentforce.as_deref().unwrap_or_default();
+        if agentforce.trim().eq_ignore_ascii_case("off") {
             self.roles
                 .builders
                 .retain(|_, builder| builder.agent.as_deref() != Some("foreman:salesforce-agentforce"));

@@ -1,5 +1,6 @@
 //! A project: its root, its state folder, and its config read through every layer.
 
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -68,22 +69,15 @@ impl Project {
     ) -> Result<Config, ConfigError> {
         let personal = personal_file.parse(&mut problems)?;
 
-        let mut layers = Vec::new();
-        if let Some(Ok(pack)) =
-            personal.get("pack").or(team.get("pack")).map(<Pack as Deserialize>::deserialize)
-        {
-            layers
-                .push(Source::new(Path::new("pack.json"), Some(pack.config().into())).parse(&mut problems)?);
-        }
-        layers.push(team);
         let mut diagnosis = Diagnosis::default();
-        let mut merged = match json!(Config::default()) {
-            Value::Object(keys) => keys,
-            _ => Map::new(),
-        };
-        for layer in layers {
+        let mut merged = json!(Config::default()).as_object_mut().map(mem::take).unwrap_or_default();
+        let pack = personal.get("pack").or(team.get("pack")).map(<Pack as Deserialize>::deserialize);
+        if let Some(Ok(pack)) = pack {
+            let layer =
+                Source::new(Path::new("pack.json"), Some(pack.config().into())).parse(&mut problems)?;
             merge(&mut merged, layer, &KeyPath::default(), &mut diagnosis.mistakes);
         }
+        merge(&mut merged, team, &KeyPath::default(), &mut diagnosis.mistakes);
         let mut merged = Value::Object(merged);
         let mut personal_keys = Vec::new();
         for (dotted, value) in personal {
@@ -98,21 +92,8 @@ impl Project {
         for mistake in rules::mistakes(&config, root) {
             diagnosis.add(mistake);
         }
-        for mistake in diagnosis.mistakes {
-            // A mistake above a personal key is the team's, unless that key is what brought it in.
-            let set_personally = personal_keys.iter().rfind(|(path, _)| {
-                mistake.path.is_within(path)
-                    || (path.is_within(&mistake.path) && !team_file.has(&mistake.path))
-            });
-            problems.push(match set_personally {
-                Some((set, dotted)) => {
-                    let mut path = KeyPath::default().key(dotted);
-                    path.0.extend(mistake.path.0.iter().skip(set.0.len()).cloned());
-                    personal_file.locate(Mistake { path, ..mistake })
-                }
-                None => team_file.locate(mistake),
-            });
-        }
+        let locate = |mistake| trace(mistake, team_file, personal_file, &personal_keys);
+        problems.extend(diagnosis.mistakes.into_iter().map(locate));
         if problems.is_empty() {
             return Ok(config);
         }
@@ -132,4 +113,16 @@ impl Project {
     pub fn stories_dir(&self) -> PathBuf {
         paths::resolve(&self.root, Path::new(&*self.config.stories.dir))
     }
+}
+
+/// Places a mistake in the file that made it. `personal_keys` has where each dotted key landed, and that key.
+fn trace(mistake: Mistake, team: &Source, personal: &Source, personal_keys: &[(KeyPath, String)]) -> Problem {
+    // A mistake above a personal key is the team's, unless that key is what brought it in.
+    let set_personally = personal_keys.iter().rfind(|(path, _)| {
+        mistake.path.is_within(path) || (path.is_within(&mistake.path) && !team.has(&mistake.path))
+    });
+    let Some((set, dotted)) = set_personally else { return team.locate(mistake) };
+    let mut path = KeyPath::default().key(dotted);
+    path.0.extend(mistake.path.0.iter().skip(set.0.len()).cloned());
+    personal.locate(Mistake { path, ..mistake })
 }

@@ -142,6 +142,13 @@ pub enum RoleKind {
     Reviewer,
 }
 
+impl RoleKind {
+    /// Whether it gives a verdict on a build.
+    pub fn judges(self) -> bool {
+        matches!(self, Self::Tester | Self::Reviewer)
+    }
+}
+
 /// What every kind of role has in common, with its agent filled in.
 #[derive(Debug, Clone, Copy)]
 pub struct Role<'a> {

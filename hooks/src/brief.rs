@@ -7,6 +7,8 @@ use foreman_config::{PLUGIN_PREFIX, Project, Role, RoleKind, paths};
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::hook::MAX_EVENT_BYTES;
+
 const BY_HAND: &str = "You were called by hand, not by Foreman's pipeline. Your task is the prompt, and you work in the \
 user's own checkout. There is no answer schema, so give the same things in prose. Nothing commits for you.";
 
@@ -19,7 +21,7 @@ struct Event {
 /// It never fails: an agent with no brief can still work, and the guard still holds it.
 pub fn run() {
     let mut event = Vec::new();
-    let _ = io::stdin().take(16 << 20).read_to_end(&mut event);
+    let _ = io::stdin().take(MAX_EVENT_BYTES as u64).read_to_end(&mut event);
     let Ok(Event { agent_type, cwd }) = serde_json::from_slice(&event) else { return };
     if !agent_type.starts_with(PLUGIN_PREFIX) || agent_type == "foreman:review-relay" {
         return;

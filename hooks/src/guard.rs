@@ -78,10 +78,6 @@ impl<'a> Guard<'a> {
         self.places.get_or_init(|| Places::new(self.root, self.main_checkout, self.state_dir))
     }
 
-    pub(crate) fn is_kept_off_production(&self) -> bool {
-        matches!(self.kind, RoleKind::Tester | RoleKind::Reviewer)
-    }
-
     pub(crate) fn script(&self, script: &str, cwd: &Path, purpose: Purpose) -> Verdict {
         let calls = shell::calls(script, cwd, self.root).map_err(|cause| Rule::Unreadable.denial(cause))?;
         let checks = LazyCell::new(|| Checks::new(self));
@@ -94,7 +90,7 @@ impl<'a> Guard<'a> {
             rules::git::judge(call)?;
             rules::keys::judge_call(call)?;
             rules::gh::judge(call)?;
-            let kept_off_production = purpose == Purpose::Proof || self.is_kept_off_production();
+            let kept_off_production = purpose == Purpose::Proof || self.kind.judges();
             crate::salesforce::judge(self, call, &calls[..index], !kept_off_production)?;
             if kept_off_production {
                 rules::production::judge_call(self, call)?;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::denial::{Rule, Verdict};
 use crate::{Guard, failsafe};
 
-const MAX_EVENT_BYTES: usize = 16 << 20;
+pub(crate) const MAX_EVENT_BYTES: usize = 16 << 20;
 const MOST_BYTES_DRAINED: u64 = 1 << 30;
 
 #[derive(Deserialize)]

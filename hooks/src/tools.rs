@@ -60,6 +60,6 @@ impl Guard<'_> {
         if let Some(path) = url.strip_prefix("file://") {
             return self.file(Act::Print, Path::new(path));
         }
-        if self.is_kept_off_production() { rules::production::judge(self, &[url]) } else { Ok(()) }
+        if self.kind.judges() { rules::production::judge(self, &[url]) } else { Ok(()) }
     }
 }

@@ -6,8 +6,8 @@ use std::{env, fs};
 use foreman_config::paths::env_path;
 
 struct Cache {
-    /// A missing cache is made when one of these is installed. None means always.
-    programs: &'static str,
+    /// A missing cache is made when this is installed. Empty means always.
+    program: &'static str,
     /// The variable that moves `base`.
     variable: &'static str,
     /// From the home folder.
@@ -17,12 +17,12 @@ struct Cache {
 }
 
 const fn cache(
-    programs: &'static str,
+    program: &'static str,
     variable: &'static str,
     base: &'static str,
     entries: &'static str,
 ) -> Cache {
-    Cache { programs, variable, base, entries }
+    Cache { program, variable, base, entries }
 }
 
 const CACHES: &[Cache] = &[
@@ -58,7 +58,7 @@ pub(super) fn prepare(home: &Path) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for cache in CACHES {
         let base = env_path(cache.variable).unwrap_or_else(|| home.join(cache.base));
-        let is_used = std::cell::LazyCell::new(|| cache.programs.is_empty() || is_installed(cache.programs));
+        let is_used = std::cell::LazyCell::new(|| cache.program.is_empty() || is_installed(cache.program));
         for entry in cache.entries.split(' ') {
             let path: PathBuf = base.join(entry).components().collect();
             let make = || match entry.ends_with('/') {

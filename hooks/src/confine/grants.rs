@@ -36,9 +36,12 @@ impl Grants {
         let mut kept: Vec<PathBuf> = places.landmarks().map(|(folder, _)| folder.into()).collect();
         kept.retain(|folder| *folder != places.project);
         grants.paths.push(places.project.clone());
-        for (git_folder, checkout) in worktrees(&places.main_checkout) {
+        let repository = common_git_folder(&places.main_checkout);
+        for (git_folder, checkout) in worktrees(&repository) {
             if checkout == places.project { grants.paths.push(git_folder) } else { kept.push(checkout) }
         }
+
+        kept.push(repository);
 
         let [temp, system_temp] = &places.temp;
         if !grants.add_around(temp, &kept) {
@@ -88,20 +91,23 @@ impl Grants {
     }
 }
 
-/// Each linked worktree's own git folder, which holds its index, and its checkout. They are read from the
-/// main checkout, since a command can rewrite the `.git` file in its worktree.
-fn worktrees(main_checkout: &Path) -> Vec<(PathBuf, PathBuf)> {
-    let pointer = |file: PathBuf| {
-        let text = fs::read_to_string(&file).ok()?;
-        Some(real(&file.parent()?.join(text.trim_start_matches("gitdir: ").trim_end())))
-    };
+/// Found from the main checkout, since a command can rewrite the `.git` file in its worktree.
+fn common_git_folder(main_checkout: &Path) -> PathBuf {
     let git = main_checkout.join(".git");
-    let common = pointer(git.clone()).map_or(git, |own| pointer(own.join("commondir")).unwrap_or(own));
-    let folders =
-        common.join("worktrees").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let linked =
-        folders.filter_map(|folder| Some((folder.clone(), pointer(folder.join("gitdir"))?.parent()?.into())));
-    linked.chain([(PathBuf::new(), common.clone())]).collect()
+    pointed_at(&git).map_or(git, |own| pointed_at(&own.join("commondir")).unwrap_or(own))
+}
+
+/// Each linked worktree's own git folder, which holds its index, and its checkout.
+fn worktrees(common_git_folder: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> + use<> {
+    let entries = common_git_folder.join("worktrees").read_dir().into_iter().flatten().flatten();
+    entries
+        .filter_map(|entry| Some((entry.path(), pointed_at(&entry.path().join("gitdir"))?.parent()?.into())))
+}
+
+/// The path that one of git's pointer files holds.
+fn pointed_at(file: &Path) -> Option<PathBuf> {
+    let text = fs::read_to_string(file).ok()?;
+    Some(real(&file.parent()?.join(text.trim_start_matches("gitdir: ").trim_end())))
 }
 
 fn private_folder(temp: &Path) -> io::Result<PathBuf> {

@@ -1,8 +1,11 @@
 //! What programs would do to files and hosts, as far as their arguments tell.
 
+mod archives;
+mod copies;
 mod files;
 mod git;
 pub(crate) mod hosts;
+mod network;
 mod search;
 mod toolchains;
 
@@ -101,6 +104,10 @@ pub(crate) fn is_inert(program: &str) -> bool {
     program.is_empty() || listed(inert, program)
 }
 
+/// Each returns whether the program is one of its own.
+const FAMILIES: [fn(&mut Effects) -> bool; 6] =
+    [git::collect, search::collect, copies::collect, archives::collect, network::collect, files::collect];
+
 pub(crate) fn accesses(calls: &[Call]) -> Vec<Access> {
     let (mut accesses, mut links, mut copies) = (Vec::new(), Vec::new(), Vec::new());
     for call in calls {
@@ -112,7 +119,7 @@ pub(crate) fn accesses(calls: &[Call]) -> Vec<Access> {
         if is_inert(&call.program) || asks_for_help {
             continue;
         }
-        if !(git::collect(effects) || search::collect(effects) || files::collect(effects)) {
+        if !FAMILIES.iter().any(|collect| collect(effects)) {
             toolchains::collect(effects);
         }
     }

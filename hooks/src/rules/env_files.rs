@@ -11,8 +11,8 @@ const HARMLESS: &str = "example examples sample samples template tmpl tpl dist d
 
 pub(super) fn is_env_file(guard: &Guard, access: &Access) -> bool {
     let is_one = |path: &Path| {
-        let is_named = |file: &&str| guard.places().checkouts().iter().any(|root| root.join(file) == path);
-        let is_configured = guard.config.env_file.iter().map(|file| &**file).any(|file| is_named(&file));
+        let is_named = |file: &str| guard.places().checkouts().iter().any(|root| root.join(file) == path);
+        let is_configured = guard.config.env_file.iter().any(|file| is_named(file));
         // A folder of that name is a Python environment, and a file in temp is the agent's own.
         is_configured || has_env_name(path) && !path.is_dir() && guard.places().zone(path) != Zone::Temp
     };

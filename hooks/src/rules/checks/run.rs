@@ -56,77 +56,17 @@ impl Run {
         if is_idle || words.iter().any(|word| listed(RUNS_NOTHING, word)) {
             return Vec::new();
         }
-        let mut cwd = real(&call.path(args.value(runner.folder).unwrap_or_default()));
-        if cwd.ends_with("Cargo.toml") {
-            cwd.pop();
-        }
-        // Checks are run where they work, so a folder that cannot be worked out is most likely the project.
-        if cwd.iter().nth(1).is_some_and(is_unknown) {
-            cwd = root.into();
-        }
-        let has_manifest = |folder: &&Path| {
-            *folder == root || MANIFESTS.split(' ').any(|manifest| folder.join(manifest).is_file())
-        };
-        let Some(package) = cwd.ancestors().take_while(|folder| folder.starts_with(root)).find(has_manifest)
-        else {
-            return Vec::new();
-        };
-        let run =
-            |runner: &'static Runner, program: &str, task: &str, words: &[String], selected: &[&str]| {
-                let selection = selection(runner, selected, &cwd, package);
-                Self {
-                    runner,
-                    program: program.into(),
-                    task: task.into(),
-                    words: words.into(),
-                    package: package.into(),
-                    selection,
-                    script: None,
-                }
-            };
-        let filters = args.values(runner.narrowing);
+        let cwd = working_folder(&call.path(args.value(runner.folder).unwrap_or_default()), root);
+        let Some(package) = package_of(&cwd, root) else { return Vec::new() };
+        let invocation =
+            Invocation { call, runner, words: &words, valued: &valued, args, cwd: &cwd, package };
         match runner.kind {
-            Kind::Scripts if call.program == "bun" && args.operand(0) == "test" => {
-                let args = Args::parse(&words, runners::ANY.narrowing);
-                let selected = [args.operands_from(1), &args.values(runners::ANY.narrowing)].concat();
-                vec![run(&runners::ANY, "bun", "test", &words, &selected)]
+            Kind::Scripts if call.program == "bun" && invocation.args.operand(0) == "test" => {
+                vec![invocation.bun_test()]
             }
-            Kind::Scripts => {
-                let Some((name, extra)) = scripts::invoked(&call.program, &words, &valued) else {
-                    return Vec::new();
-                };
-                let inner = scripts::runner_of(package, name);
-                let passed = Args::parse(&extra, &[inner.valued, inner.narrowing, runner.valued].join(" "));
-                let selected = [filters, passed.values(inner.narrowing), passed.operands].concat();
-                vec![run(runner, "npm", name, &extra, &selected)]
-            }
-            Kind::Targets => {
-                let (settings, mut targets): (Vec<&str>, Vec<&str>) =
-                    args.operands.iter().partition(|word| word.contains('='));
-                let selected =
-                    [filters, settings.into_iter().filter(|setting| names_tests(setting)).collect()].concat();
-                targets.extend(targets.is_empty().then_some(""));
-                let target =
-                    |name: &&str| run(runner, &call.program, name.trim_start_matches(':'), &[], &selected);
-                targets.iter().map(target).collect()
-            }
-            Kind::Subcommands | Kind::Paths | Kind::Unknown => {
-                let (task, operands) = runner.task_and_operands(&args.operands);
-                // Given no package, Go takes the one that it is in.
-                let operands = if call.program == "go" && operands.is_empty() { &["."] } else { operands };
-                let script = (call.spelling.contains('/') || call.program.ends_with(".sh"))
-                    .then(|| call.path(&call.spelling));
-                let runs_tests = task == "test" || runner.kind == Kind::Paths && !runner.lints;
-                let subsets: Vec<_> = words
-                    .iter()
-                    .map(String::as_str)
-                    .filter(|word| runs_tests && listed(SUBSETS, word))
-                    .collect();
-                vec![Self {
-                    script,
-                    ..run(runner, &call.program, task, &words, &[operands, &filters, &subsets].concat())
-                }]
-            }
+            Kind::Scripts => invocation.package_script().into_iter().collect(),
+            Kind::Targets => invocation.targets(),
+            Kind::Subcommands | Kind::Paths | Kind::Unknown => vec![invocation.program()],
         }
     }
 
@@ -182,6 +122,94 @@ impl Run {
         let adds_filter = has_all && self.selection.len() > check.selection.len();
         if self.selection.is_empty() || covers && !adds_filter { Overlap::Whole } else { Overlap::Part }
     }
+}
+
+/// A call, read with its runner's options.
+struct Invocation<'a> {
+    call: &'a Call,
+    runner: &'static Runner,
+    words: &'a [String],
+    /// All of the runner's options that take a value.
+    valued: &'a str,
+    args: Args<'a>,
+    cwd: &'a Path,
+    package: &'a Path,
+}
+
+impl Invocation<'_> {
+    fn run(&self, program: &str, task: &str, words: &[String], selected: &[&str]) -> Run {
+        Run {
+            runner: self.runner,
+            program: program.into(),
+            task: task.into(),
+            words: words.into(),
+            package: self.package.into(),
+            selection: selection(self.runner, selected, self.cwd, self.package),
+            script: None,
+        }
+    }
+
+    fn filters(&self) -> Vec<&str> {
+        self.args.values(self.runner.narrowing)
+    }
+
+    /// `bun test` is a test runner of its own, and not the package's script.
+    fn bun_test(&self) -> Run {
+        let args = Args::parse(self.words, runners::ANY.narrowing);
+        let selected = [args.operands_from(1), &args.values(runners::ANY.narrowing)].concat();
+        Run { runner: &runners::ANY, ..self.run("bun", "test", self.words, &selected) }
+    }
+
+    /// Every package manager runs the same script, so they all go by the name `npm`.
+    fn package_script(&self) -> Option<Run> {
+        let (name, extra) = scripts::invoked(&self.call.program, self.words, self.valued)?;
+        let inner = scripts::runner_of(self.package, name);
+        let passed = Args::parse(&extra, &[inner.valued, inner.narrowing, self.runner.valued].join(" "));
+        let selected = [self.filters(), passed.values(inner.narrowing), passed.operands].concat();
+        Some(self.run("npm", name, &extra, &selected))
+    }
+
+    fn targets(&self) -> Vec<Run> {
+        let (settings, mut targets): (Vec<&str>, Vec<&str>) =
+            self.args.operands.iter().partition(|word| word.contains('='));
+        let mut selected = self.filters();
+        selected.extend(settings.into_iter().filter(|setting| names_tests(setting)));
+        if targets.is_empty() {
+            targets.push("");
+        }
+        let target = |name: &str| self.run(&self.call.program, name.trim_start_matches(':'), &[], &selected);
+        targets.into_iter().map(target).collect()
+    }
+
+    fn program(&self) -> Run {
+        let Self { call, runner, words, .. } = *self;
+        let (task, operands) = runner.task_and_operands(&self.args.operands);
+        // Given no package, Go takes the one that it is in.
+        let operands = if call.program == "go" && operands.is_empty() { &["."] } else { operands };
+        let mut selected = [operands, &self.filters()].concat();
+        if task == "test" || runner.kind == Kind::Paths && !runner.lints {
+            selected.extend(words.iter().map(String::as_str).filter(|word| listed(SUBSETS, word)));
+        }
+        let is_script = call.spelling.contains('/') || call.program.ends_with(".sh");
+        let script = is_script.then(|| call.path(&call.spelling));
+        Run { script, ..self.run(&call.program, task, words, &selected) }
+    }
+}
+
+fn working_folder(named: &Path, root: &Path) -> PathBuf {
+    let mut folder = real(named);
+    if folder.ends_with("Cargo.toml") {
+        folder.pop();
+    }
+    // Checks are run where they work, so a folder that cannot be worked out is most likely the project.
+    if folder.iter().nth(1).is_some_and(is_unknown) { root.into() } else { folder }
+}
+
+/// The nearest folder with a manifest, or else the project. `None` outside the project.
+fn package_of<'a>(folder: &'a Path, root: &Path) -> Option<&'a Path> {
+    let has_manifest = |folder: &Path| MANIFESTS.split(' ').any(|manifest| folder.join(manifest).is_file());
+    let mut inside = folder.ancestors().take_while(|folder| folder.starts_with(root));
+    inside.find(|folder| *folder == root || has_manifest(folder))
 }
 
 /// Drops what does not narrow a run: numbers, switches, the whole package, and its whole test folder.
