@@ -81,6 +81,20 @@ fn a_failing_install_has_a_fix_of_its_own() {
 }
 
 #[test]
+fn only_a_trait_file_that_no_agent_gets_is_warned_of_and_only_once() {
+    let world = World::new();
+    for name in ["README.md", "worker.md", "Tester.md", "builder.md"] {
+        world.write(&format!(".claude/foreman/traits/{name}"), "A rule.");
+    }
+    let examination =
+        Ran::of(world.foreman_command(&["doctor", "--json"]).env("FOREMAN_CLAUDE", "/no/claude"));
+    let traits = line(&examination, "traits", "warn");
+    let detail = traits["detail"].as_str().unwrap();
+    assert_has(detail, &["builder.md"]);
+    assert_eq!(detail.lines().count(), 1, "{detail}");
+}
+
+#[test]
 fn each_trouble_is_named_with_its_fix() {
     let mut world = World::new();
     world.configure(json!({"roles": {"builders": {"web": {"agent": "no-such-agent"}}, "reviewers": [{"name": "security", "engine": {"name": "antigravity", "model": "m"}}]}, "checks": [{"run": "cat uncommitted"}]}));

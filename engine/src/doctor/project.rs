@@ -1,7 +1,7 @@
 //! The doctor's lines about the project.
 
-use foreman_config::Project;
 use foreman_config::paths::{CONFIG_FILE, UserDirs};
+use foreman_config::{EngineName, Project};
 use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
 
@@ -28,31 +28,25 @@ pub async fn lines(project: &Project, user: &UserDirs) -> Vec<Line> {
         Line::of("role agents", role_agents(project, user)),
         Line::of("agent models", store().and_then(|store| agent_models(&store))),
     ];
-    let mut engines: Vec<_> = project
-        .config
-        .roles
-        .reviewers
-        .iter()
-        .filter_map(|reviewer| Some(reviewer.engine.as_ref()?.name))
-        .collect();
+    let engines = project.config.roles.reviewers.iter().flat_map(|reviewer| &reviewer.engine);
+    let mut engines: Vec<_> = engines.map(|engine| engine.name).collect();
     engines.sort_by_key(|engine| engine.name());
     engines.dedup();
     for engine in engines {
-        let (name, fallback) =
-            (format!("review engine {}", engine.name()), "so its reviews fall back to the Claude reviewer");
-        lines.push(match (review::probe(engine).await, review::quota::down(&project.state_dir, engine)) {
-            (Err(why), _) => Line::warn(
-                &name,
-                format!("{why}, {fallback}"),
-                "install its CLI, sign in, and open a new terminal",
-            ),
-            (Ok(_), Some(down)) => {
-                Line::warn(&name, format!("{down}, {fallback}"), "wait until then, or choose another engine")
-            }
-            (Ok(version), None) => Line::ok(&name, version),
-        });
+        lines.push(review_engine(project, engine).await);
     }
     lines
+}
+
+async fn review_engine(project: &Project, engine: EngineName) -> Line {
+    let name = format!("review engine {}", engine.name());
+    let (trouble, fix) = match (review::probe(engine).await, review::quota::down(&project.state_dir, engine))
+    {
+        (Ok(version), None) => return Line::ok(&name, version),
+        (Ok(_), Some(down)) => (down.to_string(), "wait until then, or choose another engine"),
+        (Err(why), _) => (why, "install its CLI, sign in, and open a new terminal"),
+    };
+    Line::warn(&name, format!("{trouble}, so its reviews fall back to the Claude reviewer"), fix)
 }
 
 fn config(project: &Project) -> Line {
@@ -100,28 +94,8 @@ async fn stories(project: &Project, store: &Store) -> Result<Line> {
 }
 
 fn traits(project: &Project) -> Result<Line> {
-    let mut troubles = project.closings()?.warnings;
-    let files = std::fs::read_dir(project.root.join(foreman_config::paths::TRAITS_DIR))
-        .into_iter()
-        .flatten()
-        .flatten();
-    for name in files.filter_map(|file| file.file_name().into_string().ok()) {
-        let is_listed =
-            project.config.roles.all().flat_map(|role| role.traits).any(|entry| entry.ends_with(&name));
-        if name
-            .strip_suffix(".md")
-            .is_some_and(|role| role != "all" && project.config.roles.get(role).is_none())
-            && !is_listed
-        {
-            troubles.push(format!("{name} is named for no role, so no agent gets it"));
-        }
-    }
-    Ok(Line::unless(
-        "traits",
-        &troubles,
-        "keep traits short, in files named all.md or <role>.md",
-        "they can all be read",
-    ))
+    let fix = "keep traits short, in files named all.md or <role>.md";
+    Ok(Line::unless("traits", &project.closings()?.warnings, fix, "they can all be read"))
 }
 
 fn role_agents(project: &Project, user: &UserDirs) -> Result<Line> {
