@@ -2,11 +2,12 @@
 //! test the wrong code and pass.
 
 use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use foreman_config::Config;
 use foreman_config::paths::env_path;
+use foreman_config::text::read_text;
+use serde_json::Value;
 
 use super::Slot;
 use crate::git::REPOSITORY_VARIABLES;
@@ -77,11 +78,29 @@ fn cargo_output_is_redirected(worktree: &Path) -> bool {
         let leaves_worktree = |value: &str| {
             !file.starts_with(worktree) || value.starts_with(['/', '{']) || value.contains("..")
         };
-        fs::read_to_string(&file).unwrap_or_default().lines().filter_map(|line| line.split_once('=')).any(
-            |(key, value)| {
-                matches!(key.trim().trim_start_matches("build."), "target-dir" | "build-dir")
-                    && leaves_worktree(value.trim().trim_start_matches(['"', '\'']))
-            },
-        )
+        let config: Value = toml::from_str(&read_text(&file).unwrap_or_default()).unwrap_or_default();
+        ["target-dir", "build-dir"]
+            .iter()
+            .filter_map(|key| config["build"][key].as_str())
+            .any(leaves_worktree)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shared_target_folder_is_found_however_its_toml_is_written() {
+        let worktree = tempfile::tempdir().unwrap();
+        for config in [
+            "[build]\ntarget-dir = '/shared'",
+            "build.build-dir = \"../shared\"",
+            "build = { target-dir = \"/shared\" }",
+            "[build]\n\"target-dir\" = \"/shared\"",
+        ] {
+            crate::files::write(&worktree.path().join(".cargo/config.toml"), config).unwrap();
+            assert!(cargo_output_is_redirected(worktree.path()), "{config}");
+        }
+    }
 }
