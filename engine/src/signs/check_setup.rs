@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use foreman_config::paths::CONFIG_FILE;
 use serde_json::Value;
 
 use super::commands::{self, Command, join};
@@ -39,13 +40,8 @@ pub fn notes(changes: &[&FileChange], context: &Context) -> Vec<Note> {
     }
     let mut trail =
         Trail { context, changed, seen: HashSet::new(), origin: "", is_proof: false, notes: Vec::new() };
-    if trail.differs("foreman.config.json", &Part::Whole) {
-        trail.notes.push(Note::new(
-            Kind::CheckChanged,
-            "foreman.config.json",
-            0,
-            "Foreman's own config".into(),
-        ));
+    if trail.differs(CONFIG_FILE, &Part::Whole) {
+        trail.notes.push(Note::new(Kind::CheckChanged, CONFIG_FILE, 0, "Foreman's own config".into()));
     }
     for (origins, is_proof) in [(context.commands, false), (context.proofs, true)] {
         for origin in origins {

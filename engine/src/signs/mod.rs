@@ -3,6 +3,7 @@
 mod assertion;
 mod check_setup;
 mod commands;
+mod comparison;
 mod files;
 mod inline;
 mod languages;
