@@ -2,13 +2,16 @@
 //!
 //! Values are read as the text that was typed, so that the id `1.10` stays apart from `1.1`.
 
-use std::borrow::Cow;
-use std::ops::Range;
+mod mend;
+mod slot;
 
 use granit_parser::{Event, Parser, ScalarStyle};
 use indexmap::IndexMap;
 
+use self::mend::as_meant;
 use crate::words::with_plain_spaces;
+
+pub use slot::{Slot, slot};
 
 const NO_KEYS: &str =
     "its front matter has no keys; write each line as `key: value`, with a space after the colon";
@@ -143,95 +146,4 @@ impl FrontMatter {
         });
         Some(items.map(str::trim).filter(|item| !item.is_empty()).map(String::from).collect())
     }
-}
-
-/// Where in a file's text a key's value is, or would go.
-pub enum Slot<'a> {
-    Value(Range<usize>),
-    /// What follows the key's colon, up to any comment.
-    Empty(Range<usize>),
-    NoKey {
-        at: usize,
-        indent: &'a str,
-    },
-    NoFrontMatter,
-}
-
-pub fn slot<'a>(text: &'a str, key: &str) -> Option<Slot<'a>> {
-    let Some((yaml, _)) = split(text) else { return Some(Slot::NoFrontMatter) };
-    let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
-    let indent_of = |line: &'a str| &line[..line.len() - line.trim_start().len()];
-    let entries =
-        yaml.lines().filter_map(|line| line.split_once(':')).filter(|(name, _)| !name.contains('#'));
-    let indent = entries.clone().next().map_or("", |(name, _)| indent_of(name));
-    let mut top_level = entries.filter(|(name, _)| indent_of(name) == indent);
-    let Some((_, value)) = top_level.find(|(name, _)| plain_key(name) == key) else {
-        return Some(Slot::NoKey { at: offset(yaml) + yaml.len(), indent });
-    };
-    let start = offset(value);
-    match FrontMatter::read(text).ok()?.0.text(key) {
-        Some(written) => {
-            let as_quoted = written.replace('\'', "''");
-            let places = [written, &as_quoted].map(|typed| Some((text[start..].find(typed)?, typed.len())));
-            let (at, length) = places.into_iter().flatten().min()?;
-            Some(Slot::Value(start + at..start + at + length))
-        }
-        None => {
-            let value = value.split_once(" #").map_or(value, |(value, _comment)| value);
-            Some(Slot::Empty(start..start + value.trim_end().len()))
-        }
-    }
-}
-
-/// The YAML with the lines mended that people write and YAML would misread.
-fn as_meant(yaml: &str) -> String {
-    let mut meant = String::with_capacity(yaml.len());
-    let mut key = String::new();
-    for line in yaml.split_inclusive('\n') {
-        if !line.starts_with([' ', '\t', '-', '#', '\n']) {
-            key = plain_key(line.split_once(':').map_or("", |(key, _)| key));
-        }
-        let is_list = line.contains(": [") || line.trim_start().starts_with("- ");
-        meant.push_str(&match &*key {
-            "id" | "number" => without_issue_marks(line),
-            key if DEPENDENCY_KEYS.contains(&key) => without_issue_marks(line),
-            "blocker" | "blockedby" | "blocked" if is_list => without_issue_marks(line),
-            "title" | "description" | "blocker" | "blockedby" | "blocked" => quote_prose(line),
-            _ => line.into(),
-        });
-    }
-    meant
-}
-
-/// In `depends_on: #18` and `[#18, #19]`, YAML would see a comment.
-fn without_issue_marks(line: &str) -> Cow<'_, str> {
-    let Some((start, rest)) = line.split_once('#') else { return line.into() };
-    let (mut meant, mut follows_issue) = (start.to_owned(), false);
-    for piece in rest.split('#') {
-        let starts_value = meant.trim_end().ends_with([':', '[', ',', '-']);
-        follows_issue = piece.starts_with(|c: char| c.is_ascii_digit()) && (starts_value || follows_issue);
-        meant.push_str(match (follows_issue, starts_value) {
-            (true, true) => "",
-            (true, false) => ", ",
-            (false, _) => "#",
-        });
-        meant.push_str(piece);
-    }
-    meant.into()
-}
-
-/// People write `title: Fix #12: slugs` unquoted, which YAML would cut short or refuse.
-fn quote_prose(line: &str) -> Cow<'_, str> {
-    let Some((key, value)) = line.split_once(": ") else { return line.into() };
-    let value = value.trim();
-    let value = value.split_once(" # ").map_or(value, |(prose, _comment)| prose.trim_end());
-    let is_quoted = ['"', '\''].iter().any(|quote| value.starts_with(*quote) && value.ends_with(*quote));
-    let trips_yaml = value.contains(": ")
-        || value.contains(" #")
-        || value.starts_with(['`', '[', '{', '@', '*', '%', '&', '!'])
-        || value.strip_prefix('#').is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()));
-    if key.starts_with(char::is_alphabetic) && trips_yaml && !is_quoted && !value.starts_with(['>', '|']) {
-        return format!("{key}: {}\n", serde_json::Value::from(value)).into();
-    }
-    line.into()
 }
