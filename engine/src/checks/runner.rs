@@ -140,23 +140,24 @@ impl Runner<'_> {
                 .update(check.run.as_bytes())
                 .finalize()
                 .to_string();
-            let record = if matches!(mode, Mode::Reuse | Mode::Recorded) {
-                self.store.check_result(&key)?
-            } else {
-                None
-            };
-            let result = match record {
-                Some((result, reusable)) if reusable || mode == Mode::Recorded => {
-                    Some(CheckResult { reused: true, ..result })
-                }
-                None if mode == Mode::Recorded => {
-                    Some(CheckResult { digest: NO_RECORD.into(), ..CheckResult::not_run(&check.run) })
-                }
-                _ => None,
-            };
-            chosen.push(Chosen { check, key, result });
+            chosen.push(Chosen { check, result: self.result_without_running(check, &key, mode)?, key });
         }
         Ok((scan, chosen))
+    }
+
+    fn result_without_running(&self, check: &Check, key: &str, mode: Mode) -> Result<Option<CheckResult>> {
+        if matches!(mode, Mode::Fresh | Mode::Quick) {
+            return Ok(None);
+        }
+        Ok(match self.store.check_result(key)? {
+            Some((result, reusable)) if reusable || mode == Mode::Recorded => {
+                Some(CheckResult { reused: true, ..result })
+            }
+            None if mode == Mode::Recorded => {
+                Some(CheckResult { digest: NO_RECORD.into(), ..CheckResult::not_run(&check.run) })
+            }
+            _ => None,
+        })
     }
 
     /// One of `checkRuns.maxParallel` places, shared by all of the project's checkouts.
@@ -184,7 +185,7 @@ impl Runner<'_> {
             let runs = batch.iter().map(|Chosen { check, .. }| {
                 let command = check.quick.as_ref().filter(|_| mode == Mode::Quick).unwrap_or(&check.run);
                 (self.progress)(command);
-                self.shell.run(command, check.minutes.unwrap_or(Check::DEFAULT_MINUTES), self.cancel)
+                self.shell.run(command, check.time_limit(), self.cancel)
             });
             let mut results =
                 join_all(runs.collect::<Vec<_>>()).await.into_iter().collect::<Result<Vec<_>>>()?;

@@ -1,7 +1,7 @@
 //! Running one command as a check: under `pipefail`, with its output logged and digested.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use foreman_config::Minutes;
@@ -31,6 +31,21 @@ pub struct Shell {
 }
 
 impl Shell {
+    /// Unconfined, and outside any slot.
+    pub fn plain(dir: &Path, env: Env, logs: PathBuf) -> Self {
+        Self { git: Git::new(dir), env, scope: Scope::default(), confine: None, logs }
+    }
+
+    /// For commands that are the owner's own.
+    pub fn unconfined(&self) -> Self {
+        Self { confine: None, ..self.clone() }
+    }
+
+    /// For a second run of the same commands, whose logs must not replace the first's.
+    pub fn logging_under(&self, folder: &str) -> Self {
+        Self { logs: self.logs.join(folder), ..self.clone() }
+    }
+
     pub async fn run(
         &self,
         command: &str,
@@ -55,10 +70,7 @@ impl Shell {
         self.env.apply(&mut command);
 
         files::private_dir(&self.logs)?;
-        let name =
-            shown.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..=20).contains(&word.len()));
-        let hash = files::short_hash(shown);
-        let path = self.logs.join(name.take(3).chain([&hash[..6]]).collect::<Vec<_>>().join("-") + ".log");
+        let path = self.logs.join(log_name(shown));
         let mut log = CappedLog::create(&path);
         let mut digester = Digester::default();
         let keep = |_, bytes: &[u8]| {
@@ -100,4 +112,12 @@ impl Shell {
             ..CheckResult::not_run(shown)
         })
     }
+}
+
+/// The command's first words, and a hash that keeps similar commands apart.
+fn log_name(command: &str) -> String {
+    let words =
+        command.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..=20).contains(&word.len()));
+    let hash = files::short_hash(command);
+    words.take(3).chain([&hash[..6]]).collect::<Vec<_>>().join("-") + ".log"
 }

@@ -4,7 +4,7 @@ use foreman_config::{Project, Stage};
 use tokio_util::sync::CancellationToken;
 
 use super::Line;
-use crate::checks::{Mode, Report, Runner, Selection, Shell};
+use crate::checks::{Mode, Report, Runner, Selection};
 use crate::error::Result;
 use crate::git::Git;
 use crate::store::Store;
@@ -28,7 +28,7 @@ pub async fn fresh_worktree(
     Worktree::borrow(project, base, Start::Fresh, cancel, |worktree| async move {
         let stage = Stage::without_story(project, worktree.dir(), base);
         let shell = &worktree.shell(&stage, state_dir.join("logs/doctor"))?;
-        let install = worktree.install(&Shell { confine: None, ..shell.clone() }, cancel, progress).await?;
+        let install = worktree.install(&shell.unconfined(), cancel, progress).await?;
         if let Some(failure) = install.as_ref().filter(|install| !install.passed()) {
             return Ok(Line::fail(NAME, failure, FIX_INSTALL));
         }

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use super::{Gate, GateReport, OnBase, Proof};
-use crate::checks::{Mode, Runner, Selection, Shell};
+use crate::checks::{Mode, Runner, Selection};
 use crate::error::Result;
 use crate::signs::FileChange;
 
@@ -22,9 +22,10 @@ impl Gate<'_> {
         if !report.proofs.iter().any(|proof| is_in_doubt(proof, &outputs, reinstalled)) {
             return Ok(());
         }
-        let shell = &Shell { logs: self.shell.logs.join("built-base"), ..self.shell.clone() };
+        let shell = &self.shell.logging_under("built-base");
         let commands: Vec<_> = report.checks.iter().map(|check| check.run.clone()).collect();
         let build = async || {
+            // An install of one side may hold that side's code, so each gets its own.
             if reinstalled {
                 worktree.remove_install().await?;
             }
@@ -34,8 +35,7 @@ impl Gate<'_> {
         };
         self.lay_base(worktree, changes).await?;
         build().await?;
-        let on_base = self.run_proofs_there(changes).await?;
-        report.proofs.iter_mut().for_each(|proof| proof.on_base = on_base.get(&proof.result.run).cloned());
+        self.run_proofs_on_laid_base(changes).await?.attach_to(&mut report.proofs);
         // The tester must find the story's own output.
         worktree.reset(&state.setup.branch, &state.head).await?;
         build().await.map(drop)
@@ -45,8 +45,8 @@ impl Gate<'_> {
 fn is_in_doubt(proof: &Proof, outputs: &[PathBuf], reinstalled: bool) -> bool {
     let Some(run) = proof.on_base.as_ref().filter(|_| proof.result.passed()) else { return false };
     let names_output = |text: &str| {
-        let folders = outputs.iter().filter_map(|output| output.file_name()?.to_str());
-        folders.into_iter().any(|folder| text.contains(&format!("{folder}/")))
+        let mut folders = outputs.iter().filter_map(|output| output.file_name()?.to_str());
+        folders.any(|folder| text.contains(&format!("{folder}/")))
     };
     match run.result {
         OnBase::Green => reinstalled || names_output(&proof.result.run),

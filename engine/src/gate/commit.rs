@@ -8,6 +8,8 @@ use crate::error::Result;
 use crate::git::{self, as_path, nul_separated, records};
 use crate::signs::is_lock_file;
 
+pub(super) const WHOLE_STORY_RULE: &str = "every file of the story must be in its commit";
+
 impl Gate<'_> {
     pub(super) async fn faults_in_commit(&self, commit: &str) -> Result<Vec<Finding>> {
         let (markers, ignored) =
@@ -21,7 +23,7 @@ impl Gate<'_> {
             ),
             (
                 ignored,
-                "every file of the story must be in its commit",
+                WHOLE_STORY_RULE,
                 "Git ignores these files, so they are here but would not ship.",
                 "Move them, or change the ignore rule. If one is only build output, leave it out of `files` and name it in `disputes`.",
             ),
@@ -81,7 +83,7 @@ impl Gate<'_> {
         let mut named: Vec<_> = named.map(|file| Path::new(file).to_owned()).filter(is_here).collect();
         named.sort();
         named.dedup();
-        let provided = [self.worktree.config.env_files(), self.worktree.installed_roots()].concat();
+        let provided = self.worktree.provided_roots();
         named.retain(|file| !provided.contains(file));
         let named = nul_separated(named);
         if named.is_empty() {

@@ -7,72 +7,28 @@ mod litter;
 mod on_base;
 mod preview;
 mod proofs;
+mod report;
 
-use std::collections::HashMap;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use crate::agent::answers::Finding;
 use crate::checks::{CheckResult, Mode, Ran, Runner, Selection, Shell};
 use crate::error::Result;
 use crate::git;
 use crate::pipeline::State;
+use crate::signs::FileChange;
 use crate::store::Store;
 use crate::worktree::Worktree;
+
+use on_base::BaseRuns;
 
 pub use flags::Flag;
 pub(crate) use litter::is_litter;
 pub use on_base::{BaseRun, OnBase};
 pub use proofs::Proof;
 pub(crate) use proofs::{require_a_test, run_guarded};
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct GateReport {
-    pub commit: String,
-    pub tree: String,
-    pub checks: Vec<CheckResult>,
-    pub proofs: Vec<Proof>,
-    pub flags: Vec<Flag>,
-    pub findings: Vec<Finding>,
-    /// Failing checks that the story did not break.
-    pub failing_on_base: Vec<CheckResult>,
-}
-
-impl GateReport {
-    pub fn passed(&self) -> bool {
-        self.findings.is_empty()
-    }
-
-    pub fn proof_of(&self, criterion: u32) -> Option<&Proof> {
-        self.proofs.iter().find(|proof| proof.criterion == criterion)
-    }
-
-    fn draw_findings(&mut self, rewritten: &[String]) {
-        let failed: Vec<_> = self.checks.iter().filter(|check| !check.passed()).collect();
-        self.findings.extend(failed.iter().map(|check| {
-            let rule = format!("the check `{}` must pass", check.run);
-            Finding::blocker(&rule, "", &check.details(), "Fix the cause, without weakening the check.")
-        }));
-        self.findings.extend(self.proofs.iter().filter_map(|proof| proof.finding(&failed)));
-        // A check that rewrote them has failed for it already.
-        if self.passed() && !rewritten.is_empty() {
-            let fix = "Commit those files as the proof wants them, or have it write to the temp folder.";
-            self.findings.push(Finding::blocker(
-                "a proof must leave the tree alone",
-                &rewritten.join(", "),
-                "A proof rewrote tracked files.",
-                fix,
-            ));
-        }
-    }
-
-    /// The checks, then the proofs, each named for its criterion.
-    pub fn results(&self) -> Vec<CheckResult> {
-        self.checks.iter().cloned().chain(self.proofs.iter().map(Proof::named_result)).collect()
-    }
-}
+pub use report::GateReport;
 
 pub struct Gate<'a> {
     pub state: &'a State,
@@ -87,12 +43,12 @@ pub struct Gate<'a> {
 impl Gate<'_> {
     /// Installs and runs the "always" checks on the base, where a recorded pass counts.
     pub async fn check_base(&self) -> Result<Ran> {
-        self.on_base(&self.shell, Selection::Always, Mode::Reuse).await
+        self.run_checks_on_base(&self.shell, Selection::Always, Mode::Reuse).await
     }
 
     /// Judges the story's latest commit.
     pub async fn judge(&self) -> Result<GateReport> {
-        let State { head, base, setup, .. } = self.state;
+        let State { head, setup, .. } = self.state;
         let (tree, findings, changes) = tokio::try_join!(
             self.worktree.git.tree_of(head),
             self.faults_in_commit(head),
@@ -103,58 +59,51 @@ impl Gate<'_> {
             return Ok(report);
         }
         let (removed, ()) = tokio::try_join!(self.worktree.clean(), self.worktree.copy_env_files())?;
-        let install = self.install(&self.shell).await?;
-        let reinstalled = install.is_some();
-        if let Some(failure) = install.filter(|install| !install.passed()) {
-            report.checks.push(failure);
-        } else {
-            // After a merge of the base, the tester has already ruled on the flags.
-            let raises_flags = self.state.rounds.last().is_none_or(|round| round.judgements.is_empty());
-            let mut on_base = HashMap::new();
-            // The base comes first, so that the build output left for the tester is the story's.
-            if raises_flags && self.state.criteria().iter().any(|criterion| criterion.proof.is_some()) {
-                on_base = self.run_proofs_on_base(self.worktree, &changes).await?;
-                self.worktree.reset(&setup.branch, head).await?;
-                self.worktree.clean().await?;
-            }
-            report.checks =
-                self.runner(&self.shell).run(Selection::ChangedSince(Some(base)), Mode::Fresh).await?.results;
-            report.proofs = self.run_proofs(&report.checks).await?;
-            report
-                .proofs
-                .iter_mut()
-                .for_each(|proof| proof.on_base = on_base.get(&proof.result.run).cloned());
-            if raises_flags {
-                if report.checks.iter().all(CheckResult::passed) {
-                    self.retry_on_built_base(&mut report, &changes, reinstalled).await?;
-                }
-                report.flags = self.flags(&changes, &report.proofs);
-            }
+        match self.install(&self.shell).await? {
+            Some(install) if !install.passed() => report.checks.push(install),
+            install => self.check_and_prove(&mut report, &changes, install.is_some()).await?,
         }
+
         let disturbance = self.worktree.put_back(&setup.branch, head).await?;
-        report.draw_findings(&git::names(&disturbance.changed));
-        let mut missing = git::names(&disturbance.strays);
-        missing.retain(|file| self.state.named_files().any(|named| named == file));
-        if !missing.is_empty() {
-            let (observed, fix) = (
-                "A check wrote these files, which the story names but its commit lacks.",
-                "Run the checks, and leave those files in the tree.",
-            );
-            report.findings.push(Finding::blocker(
-                "every file of the story must be in its commit",
-                &missing.join(", "),
-                observed,
-                fix,
-            ));
-        }
+        let mut uncommitted = git::names(&disturbance.strays);
+        uncommitted.retain(|file| self.state.named_files().any(|named| named == file));
+        report.draw_findings(&git::names(&disturbance.changed), &uncommitted);
         if let Some(finding) = report.findings.first_mut().filter(|_| !removed.is_empty()) {
-            let removed = git::names(&removed[..removed.len().min(20)]).join(", ");
-            finding.fix += &format!(
-                " The gate runs on the commit alone, so it first removed what git ignores: {removed}"
-            );
+            finding.fix += " The gate runs on the commit alone, so it first removed what git ignores: ";
+            finding.fix += &git::first_names(&removed);
         }
         report.failing_on_base = self.failing_on_base_too(&report).await?;
         Ok(report)
+    }
+
+    /// Fills in the report's checks, proofs and flags.
+    async fn check_and_prove(
+        &self,
+        report: &mut GateReport,
+        changes: &[FileChange],
+        reinstalled: bool,
+    ) -> Result<()> {
+        let State { head, base, setup, .. } = self.state;
+        // After a merge of the base, the tester has already ruled on the flags.
+        let raises_flags = self.state.rounds.last().is_none_or(|round| round.judgements.is_empty());
+        let mut on_base = BaseRuns::default();
+        // The base comes first, so that the build output left for the tester is the story's.
+        if raises_flags && self.state.criteria().iter().any(|criterion| criterion.proof.is_some()) {
+            on_base = self.run_proofs_on_base(self.worktree, changes).await?;
+            self.worktree.reset(&setup.branch, head).await?;
+            self.worktree.clean().await?;
+        }
+        let applying = Selection::ChangedSince(Some(base));
+        report.checks = self.runner(&self.shell).run(applying, Mode::Fresh).await?.results;
+        report.proofs = self.run_proofs(&report.checks).await?;
+        on_base.attach_to(&mut report.proofs);
+        if raises_flags {
+            if report.checks.iter().all(CheckResult::passed) {
+                self.retry_on_built_base(report, changes, reinstalled).await?;
+            }
+            report.flags = self.flags(changes, &report.proofs);
+        }
+        Ok(())
     }
 
     async fn failing_on_base_too(&self, report: &GateReport) -> Result<Vec<CheckResult>> {
@@ -167,8 +116,8 @@ impl Gate<'_> {
         if suspects.is_empty() || self.state.builds_on_red {
             return Ok(Vec::new());
         }
-        let shell = Shell { logs: self.shell.logs.join("blame"), ..self.shell.clone() };
-        let on_base = self.on_base(&shell, Selection::Only(&suspects), Mode::Fresh).await?.results;
+        let shell = self.shell.logging_under("blame");
+        let on_base = self.run_checks_on_base(&shell, Selection::Only(&suspects), Mode::Fresh).await?.results;
         // One that starts only with the story's files, such as a new folder's tests, is the story's.
         let needs_the_story = |check: &CheckResult| {
             check.could_not_start
@@ -177,7 +126,8 @@ impl Gate<'_> {
         Ok(on_base.into_iter().filter(|check| !check.passed() && !needs_the_story(check)).collect())
     }
 
-    async fn on_base(&self, shell: &Shell, selection: Selection<'_>, mode: Mode) -> Result<Ran> {
+    /// Leaves the worktree at the story's commit again, with that commit's install.
+    async fn run_checks_on_base(&self, shell: &Shell, selection: Selection<'_>, mode: Mode) -> Result<Ran> {
         let State { head, base, setup, .. } = self.state;
         if head != base {
             self.worktree.visit(base).await?;
@@ -208,7 +158,7 @@ impl Gate<'_> {
     pub async fn install(&self, shell: &Shell) -> Result<Option<CheckResult>> {
         // Until a builder has touched the tree, the command runs only the owner's own code.
         let is_owners = self.state.head == self.state.base;
-        let shell = Shell { confine: shell.confine.clone().filter(|_| !is_owners), ..shell.clone() };
+        let shell = if is_owners { shell.unconfined() } else { shell.clone() };
         self.worktree.install(&shell, self.cancel, self.progress).await
     }
 

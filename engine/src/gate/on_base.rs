@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use foreman_config::PathMatcher;
 use serde::{Deserialize, Serialize};
 
-use super::Gate;
-use crate::checks::{CheckResult, CheckStatus, Shell};
+use super::{Gate, Proof};
+use crate::checks::{CheckResult, CheckStatus};
 use crate::error::Result;
 use crate::signs::{FileChange, changes_inline_tests};
 use crate::worktree::Worktree;
@@ -35,15 +35,27 @@ pub struct BaseRun {
     pub digest: String,
 }
 
+/// By the proof's command.
+#[derive(Default)]
+pub(super) struct BaseRuns(HashMap<String, BaseRun>);
+
+impl BaseRuns {
+    pub fn attach_to(&self, proofs: &mut [Proof]) {
+        for proof in proofs {
+            proof.on_base = self.0.get(&proof.result.run).cloned();
+        }
+    }
+}
+
 impl Gate<'_> {
-    /// By command. It leaves the base's files in `tree`, for the caller to put the build back.
+    /// It leaves the base's files in `tree`, for the caller to put the build back.
     pub(super) async fn run_proofs_on_base(
         &self,
         tree: &Worktree,
         changes: &[FileChange],
-    ) -> Result<HashMap<String, BaseRun>> {
+    ) -> Result<BaseRuns> {
         self.lay_base(tree, changes).await?;
-        self.run_proofs_there(changes).await
+        self.run_proofs_on_laid_base(changes).await
     }
 
     pub(super) async fn lay_base(&self, tree: &Worktree, changes: &[FileChange]) -> Result<()> {
@@ -56,27 +68,18 @@ impl Gate<'_> {
         tree.lay(&self.state.base, &sources).await
     }
 
-    pub(super) async fn run_proofs_there(&self, changes: &[FileChange]) -> Result<HashMap<String, BaseRun>> {
-        let globs = PathMatcher::new(&self.state.setup.config.tests);
-        let tests: Vec<_> = paths(changes).into_iter().filter(|path| globs.matches(path)).collect();
-        let sources = || changes.iter().filter(|change| !globs.matches(&change.path));
-        let inline: Vec<_> = sources()
-            .filter(|change| changes_inline_tests(change))
-            .map(|change| change.path.as_str())
-            .collect();
-        let added: Vec<_> =
-            sources().filter(|change| change.before.is_none()).map(|change| change.path.as_str()).collect();
-
-        let shell = Shell { logs: self.shell.logs.join("base"), ..self.shell.clone() };
+    pub(super) async fn run_proofs_on_laid_base(&self, changes: &[FileChange]) -> Result<BaseRuns> {
+        let overlay = Overlay::of(changes, PathMatcher::new(&self.state.setup.config.tests));
+        let shell = self.shell.logging_under("base");
         let mut runs = HashMap::new();
         for criterion in self.state.criteria() {
             let Some(command) = criterion.proof.filter(|command| !runs.contains_key(command)) else {
                 continue;
             };
             let result = self.run_proof(&shell, criterion.id, &command).await?;
-            runs.insert(command, classify(result, &globs, &tests, &inline, &added));
+            runs.insert(command, overlay.classify(result));
         }
-        Ok(runs)
+        Ok(BaseRuns(runs))
     }
 }
 
@@ -88,39 +91,67 @@ fn paths(changes: &[FileChange]) -> Vec<&str> {
         .collect()
 }
 
-/// `inline` is the source files whose own tests changed, and so are not on the base. `added` is the new ones.
-fn classify(
-    run: CheckResult,
-    globs: &PathMatcher,
-    tests: &[&str],
-    inline: &[&str],
-    added: &[&str],
-) -> BaseRun {
-    let words: Vec<_> = run.run.split(|c: char| !(c.is_alphanumeric() || "_-".contains(c))).collect();
-    let stem = |path: &&str| Path::new(path).file_prefix().and_then(|stem| stem.to_str()).map(String::from);
-    let names_a_test_file =
-        run.run.split([' ', ':', '\'', '"']).any(|word| word.contains('.') && globs.matches(word))
-            || (run.run.contains("--test")
-                && tests.iter().filter_map(stem).any(|stem| words.contains(&stem.as_str())));
-    let ran_without_its_tests =
-        inline.iter().any(|path| run.run.contains(path)) || run.passed() || run.no_test_ran;
-    // A test that ran, and missed the very script that it tests, is red.
-    let misses_the_change = added.iter().any(|path| run.digest.contains(path) && !run.run.contains(path));
-    let reason = if run.status == CheckStatus::TimedOut {
-        Some("it timed out")
-    } else if !inline.is_empty() && ran_without_its_tests && !names_a_test_file {
-        Some("its tests live inside the source files")
-    } else if run.could_not_start && !misses_the_change {
-        Some("it could not start")
-    } else {
-        run.no_test_ran.then_some("no test ran")
-    };
-    let result = match (reason, run.passed()) {
-        (Some(_), _) => OnBase::NotShown,
-        (None, true) => OnBase::Green,
-        (None, false) => OnBase::Red,
-    };
-    BaseRun { result, reason: reason.map(String::from), log: run.log, digest: run.digest }
+/// What of the story the base has, and lacks, while the proofs run there.
+struct Overlay<'a> {
+    test_globs: PathMatcher,
+    test_files: Vec<&'a str>,
+    /// Source files whose own tests changed. The base lacks those tests.
+    with_inline_tests: Vec<&'a str>,
+    new_sources: Vec<&'a str>,
+}
+
+impl<'a> Overlay<'a> {
+    fn of(changes: &'a [FileChange], test_globs: PathMatcher) -> Self {
+        let sources = |wanted: fn(&FileChange) -> bool| {
+            let found = changes.iter().filter(|change| !test_globs.matches(&change.path) && wanted(change));
+            found.map(|change| change.path.as_str()).collect()
+        };
+        Self {
+            test_files: paths(changes).into_iter().filter(|path| test_globs.matches(path)).collect(),
+            with_inline_tests: sources(changes_inline_tests),
+            new_sources: sources(|change| change.before.is_none()),
+            test_globs,
+        }
+    }
+
+    fn classify(&self, run: CheckResult) -> BaseRun {
+        let reason = self.why_not_shown(&run);
+        let result = match (reason, run.passed()) {
+            (Some(_), _) => OnBase::NotShown,
+            (None, true) => OnBase::Green,
+            (None, false) => OnBase::Red,
+        };
+        BaseRun { result, reason: reason.map(String::from), log: run.log, digest: run.digest }
+    }
+
+    fn why_not_shown(&self, result: &CheckResult) -> Option<&'static str> {
+        let (command, inline) = (&result.run, &self.with_inline_tests);
+        let ran_without_its_tests =
+            inline.iter().any(|path| command.contains(path)) || result.passed() || result.no_test_ran;
+        // A test that ran, and missed the very script that it tests, is red.
+        let misses_the_change =
+            self.new_sources.iter().any(|path| result.digest.contains(path) && !command.contains(path));
+        if result.status == CheckStatus::TimedOut {
+            Some("it timed out")
+        } else if !inline.is_empty() && ran_without_its_tests && !self.names_a_test_file(command) {
+            Some("its tests live inside the source files")
+        } else if result.could_not_start && !misses_the_change {
+            Some("it could not start")
+        } else {
+            result.no_test_ran.then_some("no test ran")
+        }
+    }
+
+    /// By its path, or by its stem as in `cargo test --test slug`.
+    fn names_a_test_file(&self, command: &str) -> bool {
+        let is_test_path = |word: &str| word.contains('.') && self.test_globs.matches(word);
+        let is_test_stem = |word: &str| {
+            self.test_files.iter().any(|file| Path::new(file).file_prefix() == Some(word.as_ref()))
+        };
+        command.split([' ', ':', '\'', '"']).any(is_test_path)
+            || command.contains("--test")
+                && command.split(|c: char| !(c.is_alphanumeric() || "_-".contains(c))).any(is_test_stem)
+    }
 }
 
 impl std::fmt::Display for BaseRun {

@@ -21,8 +21,7 @@ impl Gate<'_> {
             let mut proofs = self.run_proofs(&report.checks).await?;
             // While a proof still fails, the work is not far enough along for the base to tell anything.
             if !proofs.is_empty() && proofs.iter().all(|proof| proof.result.passed()) {
-                let on_base = self.run_proofs_on_base(tree, &changes).await?;
-                proofs.iter_mut().for_each(|proof| proof.on_base = on_base.get(&proof.result.run).cloned());
+                self.run_proofs_on_base(tree, &changes).await?.attach_to(&mut proofs);
             }
             Ok(proofs)
         }

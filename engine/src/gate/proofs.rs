@@ -98,8 +98,6 @@ pub async fn run_guarded(
     }
     progress(command);
     // A proof is a part of some check, so it gets the longest time that any check has.
-    let limits = author.config.checks.iter().map(|check| check.minutes.unwrap_or(Check::DEFAULT_MINUTES));
-    shell
-        .run(command, limits.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or(Check::DEFAULT_MINUTES), cancel)
-        .await
+    let longest = author.config.checks.iter().map(Check::time_limit).max_by(|a, b| a.0.total_cmp(&b.0));
+    shell.run(command, longest.unwrap_or(Check::DEFAULT_MINUTES), cancel).await
 }

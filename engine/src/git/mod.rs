@@ -1,6 +1,7 @@
 //! Git, by running the user's own `git`, so that their config, filters and signing all apply.
 
 mod base;
+mod call;
 mod changes;
 mod scan;
 mod status;
@@ -12,9 +13,10 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+use self::call::{Call, as_text};
 use crate::error::{Error, Result};
 use crate::files::Lock;
-use crate::process::{Command, Env, Kind, Launch, Output, Scope};
+use crate::process::{Env, Scope};
 
 pub use base::base_refs;
 pub use scan::Scan;
@@ -39,14 +41,6 @@ pub struct Git {
     index: Option<PathBuf>,
 }
 
-pub struct Call<'a> {
-    git: &'a Git,
-    command: Command,
-    name: String,
-    kind: Kind,
-    stdin: &'a [u8],
-}
-
 impl Git {
     pub fn new(dir: &Path) -> Self {
         Self::in_scope(dir, Scope::default())
@@ -61,24 +55,12 @@ impl Git {
     }
 
     pub fn call<'a>(&'a self, args: &[&str]) -> Call<'a> {
-        self.call_with(&BOOKKEEPING, args)
+        Call::new(self, &BOOKKEEPING, args)
     }
 
     /// As the user would run it, hooks and all.
     pub fn call_as_user<'a>(&'a self, args: &[&str]) -> Call<'a> {
-        self.call_with(&[], args)
-    }
-
-    fn call_with<'a>(&'a self, options: &[&str], args: &[&str]) -> Call<'a> {
-        let mut command = Command::new("git");
-        command.current_dir(&self.dir).args(options).args(args).env("GIT_TERMINAL_PROMPT", "0");
-        let mut env = Env::default().without_secrets();
-        REPOSITORY_VARIABLES.iter().for_each(|name| env.unset(name));
-        self.index.iter().for_each(|index| env.set("GIT_INDEX_FILE", index));
-        env.apply(&mut command);
-        let name =
-            args.iter().find(|arg| !arg.starts_with('-') && !arg.contains('=')).unwrap_or(&"").to_string();
-        Call { git: self, command, name, kind: Kind::Tool, stdin: &[] }
+        Call::new(self, &[], args)
     }
 
     pub async fn run(&self, args: &[&str]) -> Result<String> {
@@ -173,62 +155,14 @@ impl Git {
     }
 }
 
-impl<'a> Call<'a> {
-    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.command.args(args);
-        self
-    }
-
-    pub fn env(mut self, name: &str, value: &str) -> Self {
-        self.command.env(name, value);
-        self
-    }
-
-    pub fn stdin(self, stdin: &'a [u8]) -> Self {
-        Self { stdin, ..self }
-    }
-
-    pub fn may_prompt(self) -> Self {
-        Self { kind: Kind::Prompting, ..self }
-    }
-
-    /// A git command is never cancelled: each is short, and half of one would leave a mess.
-    pub async fn output(self) -> Result<Output> {
-        let Self { git, command, kind, stdin, .. } = self;
-        let cancel = &CancellationToken::new();
-        let launch = Launch { command, kind, stdin, limit: TIME_LIMIT, scope: &git.scope, cancel };
-        let dir = git.dir.display();
-        launch.capture().await.map_err(|error| match git.dir.exists() {
-            true => Error::Usage(format!("cannot run git in {dir}: {error}; is it installed?")),
-            false => Error::Failed(format!(
-                "{dir} has been deleted; the same command goes on from the last commit"
-            )),
-        })
-    }
-
-    pub async fn bytes(self) -> Result<Vec<u8>> {
-        let (name, dir) = (self.name.clone(), self.git.dir.display().to_string());
-        let output = self.output().await?;
-        if output.succeeded() {
-            return Ok(output.stdout);
-        }
-        Err(Error::Failed(format!("git {name} failed in {dir}: {}", output.stderr)))
-    }
-
-    pub async fn text(self) -> Result<String> {
-        Ok(as_text(&self.bytes().await?))
-    }
-
-    /// The output of a command that was given `-z`.
-    pub async fn paths(self) -> Result<Vec<PathBuf>> {
-        Ok(records(&self.bytes().await?).map(as_path).collect())
-    }
+/// For a program that may run git: without secrets, and without the [`REPOSITORY_VARIABLES`].
+pub fn neutral_env() -> Env {
+    let mut env = Env::default().without_secrets();
+    REPOSITORY_VARIABLES.iter().for_each(|name| env.unset(name));
+    env
 }
 
-fn as_text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_end_matches('\n').into()
-}
-
+/// The items in the output of a command that was given `-z`.
 pub fn records(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.split(|byte| *byte == 0).filter(|record| !record.is_empty())
 }
@@ -245,4 +179,9 @@ pub fn nul_separated(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<u
 /// Paths as events and briefs hold them.
 pub fn names(paths: &[PathBuf]) -> Vec<String> {
     paths.iter().map(|path| path.to_string_lossy().into()).collect()
+}
+
+/// For a message, which a long list would swamp.
+pub fn first_names(paths: &[PathBuf]) -> String {
+    names(&paths[..paths.len().min(20)]).join(", ")
 }

@@ -60,39 +60,34 @@ pub async fn init(cwd: &Path, pull_requests: bool) -> Result<Report> {
     let text = config_text::render(&survey, &base_branch, shipping);
     let wrote_config = create(&project.root.join(CONFIG_FILE), &text)?;
 
+    // Read again, since the report is of the config as it now stands.
     let project = crate::open_project(cwd)?;
     let config = &project.config;
-    let mut report = Report {
+    let offers_pull_requests = on_github && !config.ship.pushes();
+    let (mut written, kept, mut notes) = if wrote_config {
+        (vec![CONFIG_FILE.into()], Vec::new(), survey.notes)
+    } else {
+        (Vec::new(), vec![CONFIG_FILE.into()], Vec::new())
+    };
+    written.extend(write_example(&project)?);
+    if config.checks.is_empty() {
+        notes.push(format!("There are no checks. Add your test command to \"checks\" in {CONFIG_FILE}."));
+    }
+    if pull_requests && config.ship.pushes() {
+        notes.push("Stories ship by pull request.".into());
+    } else if pull_requests || offers_pull_requests {
+        notes.push(format!("To ship by pull request, put {PULL_REQUEST_STEPS} in {CONFIG_FILE}."));
+    }
+    Ok(Report {
         detected: survey.kinds,
-        written: Vec::new(),
-        kept: Vec::new(),
+        written,
+        kept,
+        base_branch,
         install: config.install.as_ref().map(|install| install.run.to_string()),
         checks: config.checks.iter().map(|check| check.run.to_string()).collect(),
-        offers_pull_requests: on_github && !config.ship.pushes(),
-        notes: Vec::new(),
-        base_branch,
-    };
-    if wrote_config {
-        report.written.push(CONFIG_FILE.into());
-        report.notes = survey.notes;
-    } else {
-        report.kept.push(CONFIG_FILE.into());
-    }
-    report.written.extend(write_example(&project)?);
-    if report.checks.is_empty() {
-        report
-            .notes
-            .push(format!("There are no checks. Add your test command to \"checks\" in {CONFIG_FILE}."));
-    }
-    if pull_requests || report.offers_pull_requests {
-        let how = if config.ship.pushes() {
-            "Stories ship by pull request.".into()
-        } else {
-            format!("To ship by pull request, put {PULL_REQUEST_STEPS} in {CONFIG_FILE}.")
-        };
-        report.notes.push(how);
-    }
-    Ok(report)
+        offers_pull_requests,
+        notes,
+    })
 }
 
 fn is_on_github(url: &str) -> bool {

@@ -125,21 +125,6 @@ impl Receipt {
             let findings = round.current_gate().into_iter().flat_map(|gate| &gate.findings);
             findings.map(|finding| GateFailure { round: round.number, rule: finding.rule.clone() })
         });
-        let verdicts = state.rounds.iter().flat_map(|round| {
-            round.judgements.iter().map(|(role, judged)| Judged {
-                role: role.clone(),
-                round: round.number,
-                approved: !judged.findings.iter().any(Finding::stops),
-                commit: judged.commit.clone(),
-                tree: judged.tree.clone(),
-                findings: judged.findings.clone(),
-                checked: judged
-                    .verdict
-                    .as_ref()
-                    .map(|verdict| verdict.review.checked.clone())
-                    .unwrap_or_default(),
-            })
-        });
         Self {
             story: state.setup.story.id.clone(),
             title: state.setup.story.title.clone(),
@@ -150,7 +135,7 @@ impl Receipt {
             checks: last_gate.checks.clone(),
             flags: flags.collect(),
             gate_failures: gate_failures.collect(),
-            verdicts: verdicts.collect(),
+            verdicts: verdicts(state),
             findings: state.findings(),
             disputes: state
                 .rounds
@@ -171,6 +156,25 @@ impl Receipt {
     fn off_the_base(self, note: &str) -> Self {
         Self { outcome: Outcome::Built, note: Some(note.into()), ..self }
     }
+}
+
+fn verdicts(state: &State) -> Vec<Judged> {
+    let verdicts = state.rounds.iter().flat_map(|round| {
+        round.judgements.iter().map(|(role, judged)| Judged {
+            role: role.clone(),
+            round: round.number,
+            approved: !judged.findings.iter().any(Finding::stops),
+            commit: judged.commit.clone(),
+            tree: judged.tree.clone(),
+            findings: judged.findings.clone(),
+            checked: judged
+                .verdict
+                .as_ref()
+                .map(|verdict| verdict.review.checked.clone())
+                .unwrap_or_default(),
+        })
+    });
+    verdicts.collect()
 }
 
 /// From the store, or from the story's commit where this checkout did not build it.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use foreman_config::{Check, Stage};
+use foreman_config::Stage;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -86,7 +86,7 @@ async fn run_proofs(
     progress: &(dyn Fn(&str) + Sync),
 ) -> Result<Vec<Verified>> {
     let shell = worktree.shell(stage, worktree.slot.notes.join("logs"))?;
-    let installed = worktree.install(&Shell { confine: None, ..shell.clone() }, cancel, progress).await?;
+    let installed = worktree.install(&shell.unconfined(), cancel, progress).await?;
     if let Some(failure) = installed.filter(|install| !install.passed()) {
         return Err(Error::Failed(failure.to_string()));
     }
@@ -123,7 +123,7 @@ async fn run_checks(
     for check in &stage.config.checks {
         if in_receipt.iter().any(|ran| ran.run == *check.run) {
             progress(&check.run);
-            shell.run(&check.run, check.minutes.unwrap_or(Check::DEFAULT_MINUTES), cancel).await?;
+            shell.run(&check.run, check.time_limit(), cancel).await?;
         }
     }
     Ok(())

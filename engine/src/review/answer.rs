@@ -12,6 +12,7 @@ use crate::output::plain;
 use crate::process::End;
 
 const LONGEST_REASON: usize = 400;
+pub const OVER_TIME: &str = "it ran over time; raise the engine's `minutes`";
 
 /// An engine's output, in terms that all engines share.
 #[derive(Debug, Default)]
@@ -36,7 +37,7 @@ pub enum NoVerdict {
 impl Said {
     pub fn verdict(&self, end: End) -> Result<Review, NoVerdict> {
         let verdict = match (end, &self.failure) {
-            (End::TimedOut, _) => Err("it ran over time; raise the engine's `minutes`".into()),
+            (End::TimedOut, _) => Err(OVER_TIME.into()),
             (End::Dismissed, _) => Err("it is not signed in; run it once in a terminal and sign in".into()),
             (_, Some(failure)) => Err(failure.clone()),
             (End::Exited(0), None) => self.structured.as_ref().map_or_else(|| find_in(&self.text), validate),

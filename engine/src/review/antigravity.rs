@@ -6,7 +6,7 @@ use std::time::Duration;
 use foreman_config::Engine;
 use serde_json::{Value, json};
 
-use super::answer::{Said, objects_in, unfinished};
+use super::answer::{OVER_TIME, Said, objects_in, unfinished};
 use super::{Cli, minutes};
 use crate::agent::Usage;
 use crate::process::Command;
@@ -71,7 +71,7 @@ impl Cli for Antigravity {
 fn failure(envelope: &Value, stderr: &str) -> Option<String> {
     let text = |key: &str| envelope[key].as_str().filter(|text| !text.is_empty());
     if text("finished_reason") == Some("print_timeout") || stderr.contains("print timeout after") {
-        return Some("it ran over time; raise the engine's `minutes`".into());
+        return Some(OVER_TIME.into());
     }
     if text("status") != Some("SUCCESS") {
         return Some(format!("its status is {}", text("status").unwrap_or("missing")));

@@ -18,7 +18,7 @@ use std::time::Duration;
 use foreman_config::{Engine, EngineName};
 use tokio_util::sync::CancellationToken;
 
-use crate::process::{Command, End, Env, Kind, Launch, Scope};
+use crate::process::{Command, End, Kind, Launch, Scope};
 
 use answer::Said;
 pub(crate) use copy::Change;
@@ -65,8 +65,7 @@ fn folder(state_dir: &Path) -> PathBuf {
 fn command(engine: EngineName, dir: &Path) -> Result<Command, String> {
     let name = cli(engine).program();
     let program = which::which(name).map_err(|_| format!("`{name}` is not on PATH"))?;
-    let mut env = Env::default().without_secrets();
-    crate::git::REPOSITORY_VARIABLES.iter().for_each(|name| env.unset(name));
+    let mut env = crate::git::neutral_env();
     env.unset("CLAUDE_PROJECT_DIR");
     env.set("PWD", dir);
     let mut command = Command::new(program);

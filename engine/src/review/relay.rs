@@ -256,9 +256,7 @@ pub async fn wait(cwd: &Path, id: &str, patience: Duration, cancel: &Cancellatio
                 let seconds = Timestamp::now().duration_since(job.started).as_secs();
                 return Ok(Standing::Running(json!({"id": id, "status": "running", "seconds": seconds})));
             }
-            None => {
-                cancel.run_until_cancelled(tokio::time::sleep(POLL)).await.ok_or_else(Error::cancelled)?
-            }
+            None => crate::time::pause(POLL, cancel).await?,
         }
     }
 }

@@ -4,7 +4,7 @@ use foreman_config::{Config, Project, RoleKind};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-#[derive(Debug, Clone, Copy, PartialEq, PartialOrd, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Layer {
     Default,
@@ -75,12 +75,16 @@ pub fn all(project: &Project, team: &Value, personal: &Value) -> Vec<Setting> {
         let sets = |layer: &Map<String, Value>| {
             layer.contains_key(key) || layer.keys().any(|set| is_within(set, key))
         };
-        let is_usual =
-            defaults.get(key).map_or(value.is_null() || config.pack.is_none(), |default| default == value);
-        [(sets(&personal), Layer::Personal), (sets(&team), Layer::Team), (is_usual, Layer::Default)]
-            .into_iter()
-            .find_map(|(applies, layer)| applies.then_some(layer))
-            .unwrap_or(if config.pack.is_some() { Layer::Pack } else { Layer::Default })
+        let is_usual = defaults.get(key).map_or(value.is_null(), |default| default == value);
+        if sets(&personal) {
+            Layer::Personal
+        } else if sets(&team) {
+            Layer::Team
+        } else if is_usual || config.pack.is_none() {
+            Layer::Default
+        } else {
+            Layer::Pack
+        }
     };
     let values = flat(&spelled_out(config));
     values
@@ -97,7 +101,7 @@ fn in_effect(project: &Project, key: &str) -> Option<Value> {
     let config = &project.config;
     match key {
         "project.name" => Some(project.name().into()),
-        "slots" => Some(json!(config.slots.unwrap_or(config.workers))),
+        "slots" => Some(config.warm_slots().into()),
         "checkRuns.maxParallel" => Some(config.check_runs.at_once().into()),
         _ => None,
     }
@@ -113,7 +117,7 @@ pub fn find(settings: &[Setting], key: &str) -> Option<Setting> {
         return Some(setting.clone());
     }
     let inside: Vec<_> = settings.iter().filter(|setting| is_within(&setting.key, key)).collect();
-    let layer = inside.iter().map(|setting| setting.layer).reduce(|a, b| if b > a { b } else { a })?;
+    let layer = inside.iter().map(|setting| setting.layer).max()?;
     Some(Setting::new(
         key,
         inside.iter().map(|setting| (&setting.key[key.len() + 1..], setting.value.clone())).collect(),

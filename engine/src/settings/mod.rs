@@ -39,6 +39,14 @@ impl Texts {
         Project::config_from(&self.root, &self.team, &self.personal)
     }
 
+    /// A change to the team's file must hold for those who lack this user's settings too.
+    fn check(&self, team: bool) -> Result<(), ConfigError> {
+        if team {
+            self.without_personal().config()?;
+        }
+        self.config().map(drop)
+    }
+
     fn without_personal(&self) -> Self {
         Self { personal: String::new(), ..self.clone() }
     }
@@ -100,24 +108,16 @@ pub fn set(cwd: &Path, key: &str, typed: &str, team: bool) -> Result<Setting> {
     }
     let readings = readings(key, typed)?;
     change(cwd, key, team, |texts, text| {
-        let below =
-            if team { texts.without_personal().config().unwrap_or_default() } else { Config::default() };
+        let below = team.then(|| texts.without_personal().config().unwrap_or_default());
         let mut first_refusal = None;
         for value in &readings {
-            let new = if team {
-                edit::set_for_team(text, key, value, &below)
-            } else {
-                edit::set_personal(text, key, value)
-            }?;
-            // The team's file must hold for those who lack this user's settings too.
-            let changed = texts.with(team, &new);
-            match if team {
-                changed.without_personal().config().and(changed.config())
-            } else {
-                changed.config()
-            } {
-                Ok(_) => return Ok(new),
-                Err(refusal) => drop(first_refusal.get_or_insert(refusal)),
+            let new = match &below {
+                Some(below) => edit::set_for_team(text, key, value, below)?,
+                None => edit::set_personal(text, key, value)?,
+            };
+            match texts.with(team, &new).check(team) {
+                Ok(()) => return Ok(new),
+                Err(refusal) => first_refusal = first_refusal.or(Some(refusal)),
             }
         }
         Err(first_refusal.map_or(Error::Usage("a value is needed".into()), nothing_changed))

@@ -86,7 +86,7 @@ impl Worktree {
         let message_file = self.slot.notes.join("message");
         files::write(&message_file, message)?;
         // Hooks are the user's own, and need git's objects, which confinement keeps out of reach.
-        let shell = Shell { confine: None, ..shell };
+        let shell = shell.unconfined();
         let mut commit = vec!["git".into(), "-c".into(), "maintenance.auto=false".into()];
         let (hooks, mut status) = tokio::try_join!(self.hooks_of_main_checkout(), self.git.status())?;
         commit.extend(hooks.into_iter().flat_map(|path| ["-c".into(), path]));

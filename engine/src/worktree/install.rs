@@ -44,7 +44,7 @@ impl Worktree {
         declared.chain(found(self.installed())).map(PathBuf::from).collect()
     }
 
-    pub fn installed_roots(&self) -> Vec<PathBuf> {
+    pub(super) fn installed_roots(&self) -> Vec<PathBuf> {
         self.with_declared(|installed| installed.roots)
     }
 

@@ -47,10 +47,15 @@ impl Worktree {
         &self.slot.dir
     }
 
+    /// The `.git` file as git wrote it.
+    fn pointer_copy(&self) -> PathBuf {
+        self.slot.notes.join("dot-git")
+    }
+
     /// A command can replace the `.git` file, and git would then work on some other repository.
     pub fn mend_pointer(&self) -> Result<()> {
         let pointer = self.dir().join(".git");
-        let Ok(own) = std::fs::read(self.slot.notes.join("dot-git")) else { return Ok(()) };
+        let Ok(own) = std::fs::read(self.pointer_copy()) else { return Ok(()) };
         if !self.dir().exists() || std::fs::read(&pointer).is_ok_and(|found| found == own) {
             return Ok(());
         }
@@ -71,7 +76,7 @@ impl Worktree {
             Some(branch) => self.reset(branch, commit).await,
             None => self.visit(commit).await,
         };
-        files::remove(&self.slot.notes.join("covered"))?;
+        files::remove(&self.cover_note())?;
         if let Some(branch) = branch {
             self.main.require_free(branch, self.dir()).await?;
         }
@@ -82,27 +87,21 @@ impl Worktree {
             // A folder that has a cache's name but is not ignored would enter this story's commit.
             self.remove_strays(&self.git.untracked().await?)?;
         } else {
-            self.discard()?;
-            let add = self.main.call(&[
-                "worktree",
-                "add",
-                "--quiet",
-                "--force",
-                "--force",
-                "--detach",
-                "--no-checkout",
-            ]);
-            let turn = self.main.take_turn().await?;
-            add.args([self.dir().as_os_str(), commit.as_ref()]).text().await?;
-            drop(turn);
-            let pointer = self.dir().join(".git");
-            files::write(
-                &self.slot.notes.join("dot-git"),
-                std::fs::read(&pointer).while_trying("read", &pointer)?,
-            )?;
+            self.create(commit).await?;
             switch().await?;
         }
         self.copy_env_files().await
+    }
+
+    /// Makes a new worktree, with no files in it yet.
+    async fn create(&self, commit: &str) -> Result<()> {
+        self.discard()?;
+        let add = ["worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout"];
+        let turn = self.main.take_turn().await?;
+        self.main.call(&add).args([self.dir().as_os_str(), commit.as_ref()]).text().await?;
+        drop(turn);
+        let pointer = self.dir().join(".git");
+        files::write(&self.pointer_copy(), std::fs::read(&pointer).while_trying("read", &pointer)?)
     }
 
     /// Commits whatever is here to the branch that is checked out, without hooks, and steps off that branch.
@@ -127,7 +126,7 @@ impl Worktree {
 
     /// Frees the slot, and keeps its worktree warm unless enough others are.
     pub fn release(&self) -> Result<()> {
-        if self.slot.number > self.config.slots.unwrap_or(self.config.workers).0 {
+        if self.slot.number > self.config.warm_slots() {
             self.discard()?;
         }
         self.slot.let_go()
@@ -152,14 +151,8 @@ impl Worktree {
         self.mend_pointer()?;
         let checkout =
             ["-c", "checkout.workers=0", "checkout", "--quiet", "--force", "--no-recurse-submodules"];
-        self.git
-            .call(&checkout)
-            .args(["--ignore-other-worktrees", "--no-track", "-B", branch, commit]).text().await.map_err(|error| match error.to_string() {
-            cause if cause.contains("cannot lock ref") && cause.contains("exists;") => {
-                Error::Usage(format!("{cause}\nAnother branch's name is in the way; set another \"branchPrefix\" in the config"))
-            }
-            _ => error,
-        })?;
+        let onto = ["--ignore-other-worktrees", "--no-track", "-B", branch, commit];
+        self.git.call(&checkout).args(onto).text().await.map_err(explain_name_clash)?;
         submodules::update(&self.git, &self.main.dir).await
     }
 
@@ -221,4 +214,15 @@ impl Worktree {
             logs,
         })
     }
+}
+
+/// Git cannot have both a branch `story` and a branch `story/1`.
+fn explain_name_clash(error: Error) -> Error {
+    let cause = error.to_string();
+    if !(cause.contains("cannot lock ref") && cause.contains("exists;")) {
+        return error;
+    }
+    Error::Usage(format!(
+        "{cause}\nAnother branch's name is in the way; set another \"branchPrefix\" in the config"
+    ))
 }

@@ -42,13 +42,22 @@ impl Worktree {
             .map(drop)
     }
 
+    /// Names the draft that other files lie over.
+    pub(super) fn cover_note(&self) -> PathBuf {
+        self.slot.notes.join("covered")
+    }
+
+    fn draft_index(&self) -> PathBuf {
+        self.slot.notes.join("draft.index")
+    }
+
     fn with_draft_index(&self) -> Self {
-        Self { git: self.git.with_index(self.slot.notes.join("draft.index")), ..self.clone() }
+        Self { git: self.git.with_index(self.draft_index()), ..self.clone() }
     }
 
     pub async fn draft(&self, parent: &str) -> Result<Draft> {
-        let (index, copy) = (self.git.git_dir().join("index"), self.slot.notes.join("draft.index"));
-        files::remove(&copy.with_extension("index.lock"))?;
+        let (index, copy) = (self.git.git_dir().join("index"), self.draft_index());
+        files::remove(&copy.with_added_extension("lock"))?;
         // Git tells an edit made just after the index was written by the index's own time.
         let copy_with_time = || {
             fs::copy(&index, &copy)?;
@@ -63,9 +72,9 @@ impl Worktree {
     /// Brings back a draft that other files still lie over, if there is one.
     pub async fn recover_draft(&self) -> Result<()> {
         self.mend_pointer()?;
-        let note = self.slot.notes.join("covered");
+        let note = self.cover_note();
         let Ok(commit) = fs::read_to_string(&note) else { return Ok(()) };
-        files::remove(&self.slot.notes.join("draft.index.lock"))?;
+        files::remove(&self.draft_index().with_added_extension("lock"))?;
         let draft = self.with_draft_index();
         draft.git.run(&["read-tree", "--reset", "-u", "--no-recurse-submodules", &commit]).await?;
         // A repository of its own is in no draft, so it would be lost.
@@ -79,7 +88,7 @@ impl Worktree {
 impl Draft {
     /// From here until [`Worktree::recover_draft`], whatever happens to the files is undone by it.
     pub fn cover(&self) -> Result<&Worktree> {
-        files::write(&self.worktree.slot.notes.join("covered"), &self.commit)?;
+        files::write(&self.worktree.cover_note(), &self.commit)?;
         Ok(&self.worktree)
     }
 }

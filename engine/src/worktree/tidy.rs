@@ -56,7 +56,8 @@ impl Worktree {
         self.untracked_except(&self.provided_roots()).await
     }
 
-    fn provided_roots(&self) -> Vec<PathBuf> {
+    /// The `envFile`, and what `install` made.
+    pub fn provided_roots(&self) -> Vec<PathBuf> {
         [self.config.env_files(), self.installed_roots()].concat()
     }
 
