@@ -211,3 +211,21 @@ fn a_job_never_has_or_logs_the_secret_and_work_that_it_starts_still_alerts() {
     assert_has(&log, &["HOOK=[secret]"]);
     assert_lacks(log + &world.read("../outer") + &world.read("../inner"), &[SECRET]);
 }
+
+#[test]
+fn a_courier_that_starts_before_its_alert_is_committed_still_delivers_it() {
+    let world = World::new();
+    let chat = Chat::hearing(&world);
+    world.foreman(&["status"]);
+    let db = rusqlite::Connection::open(world.project.join(".foreman/foreman.db")).unwrap();
+    let alert = json!({"subject": "S-1", "is_heartbeat": false, "text": "slow to commit"});
+    let queued = json!({"alert": alert, "at": "2030-01-01T00:00:00Z"});
+    db.execute_batch("BEGIN IMMEDIATE").unwrap();
+    db.execute("INSERT INTO alerts (body) VALUES (?)", [queued.to_string()]).unwrap();
+    let mut courier = world.foreman_command(&["alert", "deliver"]).spawn().unwrap();
+    // Time for a courier that does not wait to give up. One that waits passes however long this is.
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    db.execute_batch("COMMIT").unwrap();
+    assert!(courier.wait().unwrap().success());
+    assert_eq!(chat.texts("slow to commit").len(), 1);
+}

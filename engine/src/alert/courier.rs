@@ -61,7 +61,8 @@ pub(crate) fn nudge(project: &Project, store: &Store) -> Result<()> {
 pub async fn deliver(project: &Project, store: &Store, cancel: &CancellationToken) -> Result<()> {
     let Some(courier) = Courier::of(project, store) else { return Ok(()) };
     // An alert queued while the lock was held summoned nobody, so the queue is read once more without it.
-    while !courier.deliverable()?.is_empty() {
+    // The write lock waits out a summoner whose transaction, with its alert, is still open.
+    while !store.atomically(|| courier.deliverable())?.is_empty() {
         let Some(_only_one) =
             Lock::try_take(&courier_lock(&project.state_dir, &courier.route.way_fingerprint()))?
         else {
