@@ -99,6 +99,21 @@ fn a_builder_that_only_spends_stops_at_the_runs_cap_across_a_restart() {
 }
 
 #[test]
+fn a_cap_that_is_lowered_during_a_run_ends_it() {
+    let world = World::with_backlog(2, lean(json!({})), |_| String::new());
+    let settings = world.project.join(".foreman/settings.json");
+    world.script_backlog(move |request| {
+        let is_first = request.role == "developer" && request.turn == 0;
+        is_first.then(|| {
+            std::fs::write(&settings, r#"{"budget.runUsd": 0.01}"#).unwrap();
+            Reply::bash(&crate::support::backlog::work(&request.story)).costing(50_000)
+        })
+    });
+    let ran = world.run(&["--until", "2m"]);
+    assert_eq!((&ran.json["ending"], world.shipped_on("trunk").len()), (&json!("budget"), 1), "{ran:#?}");
+}
+
+#[test]
 fn a_deadline_holds_across_a_crash_which_is_alerted() {
     let world = World::with_backlog(2, lean(json!({})), |_| String::new());
     let chat = Chat::hearing(&world);

@@ -215,7 +215,10 @@ impl<'a> Run<'a> {
                 Ending::Failures
             }
 
-            () if budget_left(project, store)?.is_some_and(|left| left <= 0.0) => Ending::Budget,
+            // By the cap that stops the stories, or one that it has stopped would be taken up for ever.
+            () if budget_left(&self.settings.latest(), store)?.is_some_and(|left| left <= 0.0) => {
+                Ending::Budget
+            }
             () => return Ok(None),
         }))
     }

@@ -14,6 +14,11 @@ impl Settings {
         Self { last_good: Mutex::new(project.clone()), has_file: project.root.join(CONFIG_FILE).exists() }
     }
 
+    /// As the story that started last has it.
+    pub fn latest(&self) -> Project {
+        self.last_good.lock().clone()
+    }
+
     /// It is read anew, as `build` would. But a file that has been stashed or is being edited must not
     /// switch the checks off, or end the night.
     pub fn now(&self, warn: impl FnOnce(&str)) -> Project {
