@@ -84,6 +84,28 @@ fn a_blocked_task_is_answered_and_finishes_in_the_same_conversation() {
 }
 
 #[test]
+fn work_that_could_not_be_committed_at_a_question_is_there_after_the_answer() {
+    let world = World::new();
+    world.write("notes.txt", "old\n");
+    world.write(".gitattributes", "notes.txt filter=picky\n");
+    world.commit("Add notes");
+    world.sh("git config filter.picky.clean 'grep -v draft'; git config filter.picky.smudge cat");
+    world.sh("git config filter.picky.required true");
+    world.script(|request| {
+        let asks = Reply::answer(json!({"summary": "Drafted.", "question": "Which colour?"}));
+        let done = [Reply::answer(json!({"summary": "All written."}))];
+        turns(request, "worker", 1, &[Reply::bash("echo draft > notes.txt"), asks])
+            .or(turns(request, "worker", 2, &done))
+    });
+    let id = &start(&world, &[]);
+    assert_has(&wait(&world, id).json["whereabouts"], &["Its work is in"]);
+    world.sh("git config --remove-section filter.picky");
+    world.foreman(&["task", "answer", id, "Blue"]);
+    assert_eq!(world.sh(&format!("git show {}:notes.txt", wait(&world, id).json["branch"])), "draft");
+    world.wait_until_quiet();
+}
+
+#[test]
 fn a_task_that_is_stopped_or_crashes_leaves_its_work_on_its_branch() {
     let world = World::new();
     world.script(|request| turns(request, "worker", 1, &[Reply::bash("echo begun > notes.txt; sleep 611")]));

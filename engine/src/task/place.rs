@@ -67,6 +67,8 @@ impl<'a> Place<'a> {
         let Some(Branch { name, base }) = self.branch else {
             return files::private_dir(worktree.dir()).map(|()| String::new());
         };
+        // If committing failed when it asked its question, the work is still only here.
+        worktree.save_on_branch("Unfinished work").await?;
         let tip = worktree.main.commit_of(&format!("refs/heads/{name}")).await?.unwrap_or(base.clone());
         if worktree.exists() {
             worktree.reset(name, &tip).await?;
