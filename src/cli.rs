@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::commands::{run, work};
+use crate::commands::{alert, dashboard, job, learn, monitor, report, review, run, task, work};
 
 /// Reads an argument by the rules of the config key that it stands in for.
 pub fn as_in_config<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde_json::Error> {
@@ -46,9 +46,9 @@ pub enum Command {
     /// Show what waits on you, and the stories, tasks, jobs and flows at work
     Status,
     /// Serve a live page on this machine: work, decisions, stories, the report and settings
-    Dashboard(crate::commands::dashboard::Dashboard),
+    Dashboard(dashboard::Dashboard),
     /// Sum up the last run, riskiest first, with its cost and models
-    Report(crate::commands::report::Report),
+    Report(report::Report),
     /// List the stories
     Stories,
     /// Show a story's receipt: its proofs, checks, flags, verdicts and cost
@@ -70,18 +70,18 @@ pub enum Command {
     Checks(Checks),
     /// Run and watch long shell commands
     #[command(subcommand)]
-    Job(work::Job),
+    Job(job::Job),
     /// Run and watch Claude workers in the background
     #[command(subcommand)]
-    Task(work::Task),
+    Task(task::Task),
     /// Watch the tasks and jobs that share a name
     #[command(subcommand)]
     Flow(work::Flow),
     /// Look once for work that has crashed or gone silent, and deliver alerts that wait
-    Monitor(work::Monitor),
+    Monitor(monitor::Monitor),
     /// Try the way that alerts reach you
     #[command(subcommand)]
-    Alert(work::Alert),
+    Alert(alert::Alert),
     /// See and answer what is waiting on you
     #[command(subcommand)]
     Decide(Decide),
@@ -89,7 +89,7 @@ pub enum Command {
     #[command(subcommand)]
     Traits(Traits),
     /// Turn findings that recur across stories into rules, and minor ones into follow-up stories
-    Learn(crate::commands::learn::Learn),
+    Learn(learn::Learn),
     /// Read or change settings, for you or for the team
     Settings(Settings),
     /// Put the plugin into your Claude Code
@@ -107,7 +107,7 @@ pub enum Command {
     /// Print a completion script for your shell
     Completions { shell: clap_complete::Shell },
     /// Start a review on a reviewer's outside engine, or wait for one
-    Review(crate::commands::review::Review),
+    Review(review::Review),
     /// Print a story's roles, models, engines and checks as JSON
     WorkflowArgs {
         /// The story's id

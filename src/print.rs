@@ -56,3 +56,7 @@ impl Printer {
 pub fn note(text: &str) {
     let _ = writeln!(std::io::stderr(), "{}", plain(text));
 }
+
+pub fn warn(problem: impl std::fmt::Display) {
+    note(&format!("warning: {problem}"));
+}

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use foreman_config::text::ReadError;
 use foreman_config::{ConfigError, StageError};
+use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -23,7 +24,43 @@ pub enum Error {
     Outage(String),
     /// The work was cut short, and can go on later from where it was.
     #[error("{0}")]
-    Stopped(String),
+    Stopped(Stop),
+}
+
+/// Why work was cut short. It is stored with a story's events.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    #[error("stopped on request")]
+    Requested,
+    #[error("the run's time was up")]
+    Deadline,
+    #[error("the run's budget was spent")]
+    RunBudget,
+    /// By a usage limit or an outage that it could not sit out.
+    #[error("{0}")]
+    Paused(String),
+    /// The owner no longer wants the story.
+    #[error("it was withdrawn: {why}. Its work stays on {branch}")]
+    Withdrawn { why: String, branch: String },
+    /// It would ask what this other story has asked.
+    #[error("it has the same trouble as {0}, and waits for that decision")]
+    SameTroubleAs(String),
+    /// The config or the machine's set-up was at fault.
+    #[error("{0}")]
+    NeedsFix(String),
+    #[error("{0}")]
+    Fault(String),
+}
+
+impl From<&Error> for Stop {
+    fn from(error: &Error) -> Self {
+        match error {
+            Error::Stopped(stop) => stop.clone(),
+            Error::Usage(why) => Self::NeedsFix(why.clone()),
+            other => Self::Fault(other.to_string()),
+        }
+    }
 }
 
 impl Error {
@@ -32,7 +69,7 @@ impl Error {
     }
 
     pub(crate) fn cancelled() -> Self {
-        Self::Stopped("stopped on request".into())
+        Self::Stopped(Stop::Requested)
     }
 }
 

@@ -41,7 +41,7 @@ pub mod words;
 pub mod work;
 mod worktree;
 
-pub use error::{Error, Result};
+pub use error::{Error, Result, Stop};
 pub use process::{cancel_on_signal, run_attached};
 use project::{despite_faults, project_despite_faults, project_for_reading, user_dirs};
 pub use project::{open_project, open_records};

@@ -38,8 +38,7 @@ pub struct Started {
     pub activity: Option<String>,
 }
 
-/// It reads neither story files nor the network, so its cost does not grow with the project.
-pub async fn overview(workshop: &Workshop) -> Result<Overview> {
+async fn overview(workshop: &Workshop) -> Result<Overview> {
     let Workshop { project, store, .. } = workshop;
     workshop.catch_up().await?;
     let Current { tasks, jobs, flows } = workshop.current()?;

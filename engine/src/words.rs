@@ -20,6 +20,18 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
+/// Without the noise of adding floats.
+pub(crate) fn rounded_usd(usd: f64) -> f64 {
+    (usd * 1e6).round() / 1e6
+}
+
+/// An id that people can read: the first words of `text`, then `unique`.
+pub(crate) fn id_from(text: &str, most_words: usize, unique: &str) -> String {
+    let words =
+        text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..=20).contains(&word.len()));
+    words.take(most_words).chain([unique]).collect::<Vec<_>>().join("-").to_lowercase()
+}
+
 /// A code block that nothing in `text` can close.
 pub fn fenced(text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);

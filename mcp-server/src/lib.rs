@@ -2,6 +2,7 @@
 
 #![deny(clippy::print_stdout, reason = "stdout carries the protocol")]
 
+mod progress;
 mod review;
 mod shaping;
 mod story;
@@ -15,16 +16,14 @@ use foreman_engine::work::Workshop;
 use foreman_hooks::Guard;
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
-use rmcp::model::{Implementation, ProgressNotificationParam, ServerCapabilities, ServerConfig};
+use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use serde::Serialize;
-use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-/// A silent call is dropped after a while, so a long one repeats its last progress this often.
-const HEARTBEAT: std::time::Duration = std::time::Duration::from_secs(20);
+use progress::Progress;
 
 struct Server {
     project_dir: PathBuf,
@@ -60,11 +59,10 @@ impl Server {
     ) -> Result<String, String> {
         let _call = self.calls.token();
         guard("checks", &request)?;
-        let (sender, messages) = mpsc::unbounded_channel();
-        let progress = |what: &str| drop(sender.send(what.to_owned()));
-        let run = checks::run(&self.project_dir, Caller::Server, request, &context.ct, &progress);
-        let report = with_progress(run, messages, &context).await;
-        self.reply(report)
+        let progress = Progress::of(&context);
+        let tell = |what: &str| progress.tell(what);
+        let run = checks::run(&self.project_dir, Caller::Server, request, &context.ct, &tell);
+        self.reply(progress.during(run).await)
     }
 }
 
@@ -111,30 +109,4 @@ fn patience(seconds: Option<f64>) -> std::time::Duration {
 
 fn needed<'a, T>(name: &str, argument: &'a Option<T>) -> Result<&'a T, String> {
     argument.as_ref().ok_or_else(|| format!("this action needs `{name}`; call again with it"))
-}
-
-async fn with_progress<T>(
-    work: impl Future<Output = T>,
-    mut messages: mpsc::UnboundedReceiver<String>,
-    context: &RequestContext<RoleServer>,
-) -> T {
-    let report = async {
-        if let Some(token) = context.meta.get_progress_token() {
-            let mut latest = String::from("starting");
-            for count in 1_u32.. {
-                if let Ok(Some(message)) = tokio::time::timeout(HEARTBEAT, messages.recv()).await {
-                    latest = message;
-                }
-                let progress =
-                    ProgressNotificationParam::new(token.clone(), count.into()).with_message(&latest);
-                // A client that has gone cancels the call too.
-                let _ = context.peer.notify_progress(progress).await;
-            }
-        }
-        std::future::pending().await
-    };
-    tokio::select! {
-        result = work => result,
-        never = report => never,
-    }
 }

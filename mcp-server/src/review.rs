@@ -10,9 +10,8 @@ use rmcp::{RoleServer, tool, tool_router};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tokio::sync::mpsc;
 
-use crate::{Server, guard, with_progress};
+use crate::{Progress, Server, guard};
 
 const USUAL_WAIT_SECONDS: u64 = 540;
 
@@ -58,11 +57,11 @@ impl Server {
     ) -> Result<String, String> {
         let _call = self.calls.token();
         guard("review_wait", &wait)?;
-        let (sender, messages) = mpsc::unbounded_channel();
-        let _ = sender.send("the engine is reviewing".into());
+        let progress = Progress::of(&context);
+        progress.tell("the engine is reviewing");
         let patience = Duration::from_secs(wait.seconds.unwrap_or(USUAL_WAIT_SECONDS));
         let waiting = relay::wait(&self.project_dir, &wait.id, patience, &context.ct);
-        self.reply(with_progress(waiting, messages, &context).await.and_then(|standing| match standing {
+        self.reply(progress.during(waiting).await.and_then(|standing| match standing {
             Standing::Done(answer) | Standing::Running(answer) => Ok(answer),
             Standing::Unavailable(why) => Err(Error::Failed(why.to_string())),
         }))

@@ -7,9 +7,8 @@ use rmcp::service::RequestContext;
 use rmcp::{RoleServer, tool, tool_router};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::sync::mpsc;
 
-use crate::{Server, guard, needed, patience, with_progress};
+use crate::{Progress, Server, guard, needed, patience};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -56,10 +55,9 @@ impl Server {
         context: RequestContext<RoleServer>,
     ) -> Result<String, String> {
         guard("story", &call)?;
-        let (sender, messages) = mpsc::unbounded_channel();
-        let progress = |what: &str| drop(sender.send(what.to_owned()));
+        let progress = Progress::of(&context);
         let workshop = &self.workshop(&context)?;
-        let stories = Background { workshop, progress: &progress };
+        let stories = Background { workshop, progress: &|what| progress.tell(what) };
         let (story, patience) = (|| needed("story", &call.story), patience(call.seconds));
         let work = async {
             match call.action {
@@ -69,15 +67,10 @@ impl Server {
                     Err("`run` builds the whole backlog; for one story use `start`".into())
                 }
                 Action::Run => {
-                    let until = call
-                        .until
-                        .as_deref()
-                        .map(run::parse_until)
-                        .transpose()
-                        .map_err(|error| error.to_string())?;
-                    self.reply(
-                        run::detach(workshop, run::Order { most: call.count, workers: None, until }).await,
-                    )
+                    let until = call.until.as_deref().map(run::parse_until).transpose();
+                    let until = until.map_err(|error| error.to_string())?;
+                    let order = run::Order { most: call.count, workers: None, until };
+                    self.reply(run::detach(workshop, order).await)
                 }
                 Action::Stop if call.story.is_none() => {
                     self.reply(run::stop(workshop, call.now.unwrap_or(false)).await)
@@ -85,15 +78,14 @@ impl Server {
                 Action::Undo => self.reply(ship::undo(&self.project_dir, story()?, &context.ct).await),
                 Action::Start => self.reply(stories.start(story()?, patience).await),
                 Action::Wait => self.reply(stories.wait(story()?, patience).await),
-                Action::Answer => self.reply(
-                    stories
-                        .answer(story()?, needed("option", &call.option)?, call.note.clone(), patience)
-                        .await,
-                ),
+                Action::Answer => {
+                    let (story, option) = (story()?, needed("option", &call.option)?);
+                    self.reply(stories.answer(story, option, call.note.clone(), patience).await)
+                }
                 Action::Stop => self.reply(stories.stop(story()?).await),
                 Action::Show => self.reply(receipt::show(&self.project_dir, story()?).await),
             }
         };
-        with_progress(work, messages, &context).await
+        progress.during(work).await
     }
 }

@@ -8,9 +8,8 @@ use rmcp::service::RequestContext;
 use rmcp::{RoleServer, tool, tool_router};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::sync::mpsc;
 
-use crate::{Server, guard, needed, patience, with_progress};
+use crate::{Progress, Server, guard, needed, patience};
 
 const MOST_LISTED: usize = 30;
 
@@ -115,13 +114,9 @@ impl Server {
         match call.action {
             TaskAction::Start => {
                 let (model, minutes) = (call.model.clone(), call.minutes);
-                self.reply(
-                    task::start(
-                        workshop,
-                        task::Order { text: text()?, cwd: &self.project_dir, label, flow, model, minutes },
-                    )
-                    .await,
-                )
+                let order =
+                    task::Order { text: text()?, cwd: &self.project_dir, label, flow, model, minutes };
+                self.reply(task::start(workshop, order).await)
             }
             TaskAction::List => self.reply(list(workshop, Kind::Task).await),
             TaskAction::Wait => {
@@ -156,9 +151,9 @@ impl Server {
                 None => self.reply(workshop.wait(kind, needed("id", id)?, until).await),
             }
         };
-        let (sender, messages) = mpsc::unbounded_channel();
-        let _ = sender.send("waiting".into());
-        with_progress(wait, messages, context).await
+        let progress = Progress::of(context);
+        progress.tell("waiting");
+        progress.during(wait).await
     }
 }
 

@@ -12,13 +12,8 @@ use crate::print::Exit;
 pub fn run(cli::Guard::Explain { role, command }: cli::Guard, context: &Context) -> Result<Exit> {
     let (role, verdict) = match Stage::from_env()? {
         Some(stage) => {
-            let role = stage
-                .config
-                .roles
-                .named(role.as_deref().unwrap_or(&stage.role))
-                .map_err(Error::Usage)?
-                .name
-                .to_owned();
+            let named = stage.config.roles.named(role.as_deref().unwrap_or(&stage.role));
+            let role = named.map_err(Error::Usage)?.name.to_owned();
             (role.clone(), Guard::for_stage(&Stage { role, ..stage }).command(&command))
         }
         None => {

@@ -14,6 +14,5 @@ pub struct Report {
 }
 
 pub fn run(Report { since }: Report, context: &Context) -> Result<Exit> {
-    context.printer.show(&report::write(&context.cwd, since.as_deref())?);
-    Ok(Exit::Done)
+    context.done(&report::write(&context.cwd, since.as_deref())?)
 }

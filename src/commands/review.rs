@@ -9,7 +9,7 @@ use foreman_engine::{Error, Result, pipeline};
 use serde_json::{Value, json};
 
 use super::Context;
-use crate::print::{Exit, note};
+use crate::print::{Exit, warn};
 
 #[derive(Debug, Args)]
 #[command(group = ArgGroup::new("action").required(true).args(["start", "wait", "work"]))]
@@ -68,7 +68,7 @@ pub async fn run(arguments: Review, context: &Context) -> Result<Exit> {
 
 pub async fn workflow_args(story: &str, context: &Context) -> Result<Exit> {
     let (args, warnings) = pipeline::workflow_args(&context.cwd, story).await?;
-    warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+    warnings.iter().for_each(warn);
     Ok(show(&args, context, Exit::Done))
 }
 

@@ -1,13 +1,13 @@
-//! `foreman run`, `stop` and `undo`.
+//! `foreman run` and `stop`.
 
 use clap::Args;
 use foreman_config::Whole;
+use foreman_engine::Result;
 use foreman_engine::run::{self, Ending, Order};
-use foreman_engine::{Result, ship};
 
 use super::Context;
 use crate::cli::as_in_config;
-use crate::print::{Exit, note};
+use crate::print::{Exit, warn};
 use crate::view;
 
 #[derive(Debug, Args)]
@@ -33,19 +33,16 @@ pub async fn run(arguments: Run, context: &Context) -> Result<Exit> {
     let Context { cwd, printer, cancel } = context;
     let Run { most, workers, until, .. } = arguments;
     let order = Order { most, workers, until: until.as_deref().map(run::parse_until).transpose()? };
-    let warn = |problems: &[String]| problems.iter().for_each(|problem| note(&format!("warning: {problem}")));
     if arguments.dry_run {
         let forecast = run::dry_run(cwd, most, cancel).await?;
-        warn(&forecast.problems);
-        printer.show(&forecast);
-        return Ok(Exit::Done);
+        forecast.problems.iter().for_each(warn);
+        return context.done(&forecast);
     }
     if arguments.detach {
-        printer.show(&run::detach(&context.workshop()?, order).await?);
-        return Ok(Exit::Done);
+        return context.done(&run::detach(&context.workshop()?, order).await?);
     }
     let report = run::run(cwd, order, cancel, &view::log_line).await?;
-    warn(&report.problems);
+    report.problems.iter().for_each(warn);
     printer.show(&report);
     Ok(match report.ending {
         Ending::Interrupted => Exit::Failed,
@@ -56,11 +53,5 @@ pub async fn run(arguments: Run, context: &Context) -> Result<Exit> {
 }
 
 pub async fn stop(now: bool, context: &Context) -> Result<Exit> {
-    context.printer.show(&run::stop(&context.watch_post()?, now).await?);
-    Ok(Exit::Done)
-}
-
-pub async fn undo(story: &str, context: &Context) -> Result<Exit> {
-    context.printer.show(&ship::undo(&context.cwd, story, &context.cancel).await?);
-    Ok(Exit::Done)
+    context.done(&run::stop(&context.workshop_despite_faults()?, now).await?)
 }

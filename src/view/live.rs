@@ -6,12 +6,13 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use console::{Color, style};
-use foreman_config::RoleKind;
 use foreman_engine::agent::Usage;
 use foreman_engine::output::plain;
-use foreman_engine::pipeline::{Event, Progress, State, Step, Tone, describe, result_of};
-use foreman_engine::words::{count, duration, short};
+use foreman_engine::pipeline::{Event, Progress, State, Step, Tone, result_of};
+use foreman_engine::words::{duration, short};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use super::wording::{remarks, stage_of, standing, step_result};
 
 /// The key of the row for Foreman's own steps. No role can have this name.
 const OWN_ROW: &str = "";
@@ -119,97 +120,27 @@ impl Screen {
         match event {
             Event::StageStarted { role, round, worktree, .. } => {
                 self.worktree = format!("{}/", worktree.display());
-                let stage = match state.setup.config.roles.get(role).map(|role| role.kind) {
-                    Some(RoleKind::Architect) => "design",
-                    Some(RoleKind::Builder) => "build",
-                    Some(RoleKind::Tester) => "test",
-                    _ => "review",
-                };
-                self.open_row(role, &format!("{stage:6} {role}"));
+                let label = format!("{:6} {role}", stage_of(role, state));
+                self.open_row(role, &label);
                 if self.live.is_hidden() {
-                    self.line(Tone::Busy, &format!("{stage:6} {role}"), &format!("round {round}"));
+                    self.line(Tone::Busy, &label, &format!("round {round}"));
                 }
             }
             Event::StageEnded { role, usage, ending, .. } => {
                 let (mark, result) = result_of(role, ending, state);
                 self.finish_row(role, mark, &result, Some(usage));
             }
-            Event::FellBack { line, .. } => self.line(Tone::Warn, "warning", line),
             Event::Denied { role, denial } => {
                 let target = one_line(&denial.target.replace(&self.worktree, ""));
-                let target = console::truncate_str(&target, 80, "…");
-                self.line(
-                    Tone::Warn,
-                    &format!("denied {role}"),
-                    &format!("{} `{target}`: {}", denial.tool, denial.reason),
-                );
-            }
-            Event::BaseChecked { results, .. } => {
-                match results.iter().filter(|result| !result.passed()).count() {
-                    0 => self.finish_row(
-                        OWN_ROW,
-                        Tone::Good,
-                        &format!("green: {}", count(results.len(), "check")),
-                        None,
-                    ),
-                    failed => self.finish_row(
-                        OWN_ROW,
-                        Tone::Bad,
-                        &format!("red: {} failed", count(failed, "check")),
-                        None,
-                    ),
-                }
-            }
-            Event::GateRan { report } if report.passed() => {
-                let ran = format!(
-                    "passed: {}, {}, {}",
-                    count(report.checks.len(), "check"),
-                    count(report.proofs.len(), "proof"),
-                    count(report.flags.len(), "flag")
-                );
-                self.finish_row(OWN_ROW, Tone::Good, &ran, None);
-                report.flags.iter().for_each(|flag| self.line(Tone::Warn, "flag", &flag.to_string()));
-            }
-            Event::GateRan { report } => {
-                let rules: Vec<_> = report.findings.iter().map(|finding| finding.rule.as_str()).collect();
-                self.finish_row(OWN_ROW, Tone::Bad, &rules.join("; "), None);
-            }
-            Event::CommitRefused { reason } => self.finish_row(OWN_ROW, Tone::Bad, reason, None),
-            Event::Shipped { commit } => {
-                self.finish_row(
-                    OWN_ROW,
-                    Tone::Good,
-                    &format!("{} is at {}", state.setup.base_branch, short(commit)),
-                    None,
-                );
-            }
-            Event::TreeChecked { changed, .. } if !changed.is_empty() => {
-                self.line(
-                    Tone::Warn,
-                    "put back",
-                    &format!("a read-only agent changed {}", changed.join(", ")),
-                );
-            }
-            Event::BaseMerged { base, conflicts, .. } => {
-                self.line(
-                    Tone::Warn,
-                    "base",
-                    &format!("moved to {}; merged with {}", short(base), count(conflicts.len(), "conflict")),
-                );
-            }
-            Event::Resumed { .. } => self.line(Tone::Busy, "resuming", standing(state).trim_end_matches(',')),
-            Event::Pushed { .. }
-            | Event::PullRequestOpened { .. }
-            | Event::Awaiting { .. }
-            | Event::CiFailed { .. } => {
-                self.line(Tone::Busy, "ship", &describe(event, state).unwrap_or_default().1);
-            }
-            Event::Unshipped => self.line(Tone::Warn, "base", "no longer has this story's commit"),
-            Event::Adopted { commit, .. } => {
-                self.line(Tone::Warn, "branch", &format!("taking up its commits to {}", short(commit)))
+                let what = format!("{} `{}`", denial.tool, console::truncate_str(&target, 80, "…"));
+                self.line(Tone::Warn, &format!("denied {role}"), &format!("{what}: {}", denial.reason));
             }
             _ => {}
         }
+        if let Some((mark, result)) = step_result(event, state) {
+            self.finish_row(OWN_ROW, mark, &result, None);
+        }
+        remarks(event, state).iter().for_each(|(mark, label, text)| self.line(*mark, label, text));
     }
 
     fn open_row(&mut self, key: &str, label: &str) {
@@ -277,10 +208,6 @@ fn marked(mark: Tone, label: &str, text: &str) -> String {
 fn spinner(template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
     ProgressBar::hidden().with_style(style.tick_chars("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏ "))
-}
-
-fn standing(state: &State) -> String {
-    format!("{} of {} builds made, ${:.2} spent,", state.builds(), state.build_cap(), state.cost_usd)
 }
 
 fn one_line(text: &str) -> String {

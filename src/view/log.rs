@@ -9,7 +9,6 @@ use crate::print::note;
 pub fn log_line(story: &str, progress: Progress) {
     let line = match progress {
         Progress::Warning(warning) => Some(format!("warning: {warning}")),
-
         Progress::Doing { what, .. } if story.is_empty() => Some(what.into()),
         Progress::Recorded(event, state) => describe(event, state).map(|(_, line)| line),
         _ => None,

@@ -2,6 +2,7 @@
 
 mod live;
 mod log;
+mod wording;
 
 pub use live::View;
 pub use log::log_line;

@@ -163,6 +163,13 @@ pub enum Severity {
     Minor,
 }
 
+impl Build {
+    /// Models write an empty text for null as often as not.
+    pub fn blocked_by(&self) -> Option<&str> {
+        self.blocked.as_deref().filter(|why| !why.trim().is_empty())
+    }
+}
+
 impl Severity {
     pub fn name(self) -> &'static str {
         match self {

@@ -7,7 +7,8 @@ use foreman_config::paths::UserDirs;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::{Claude, settings, sign_in, stream};
+use super::outcome::{answer_in, is_over_budget, sign_in_refused};
+use super::{Claude, settings, stream};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::process::{Command, End, Env, Kind, Launch, Output, Scope};
@@ -51,24 +52,10 @@ impl OneOff<'_> {
         env.apply(&mut command);
         command
             .current_dir(root)
-            .args([
-                "-p",
-                "--output-format",
-                "json",
-                "--permission-mode",
-                "dontAsk",
-                "--max-turns",
-                MOST_TURNS,
-            ])
+            .args(["-p", "--output-format", "json", "--permission-mode", "dontAsk"])
             .args(["--tools", "", "--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"])
-            .args([
-                "--system-prompt",
-                self.system_prompt,
-                "--json-schema",
-                self.schema,
-                "--model",
-                self.model,
-            ])
+            .args(["--system-prompt", self.system_prompt, "--json-schema", self.schema])
+            .args(["--model", self.model, "--max-turns", MOST_TURNS])
             .args(["--no-session-persistence", "--settings"])
             .arg(&path);
         if let Some(budget) = self.budget_usd {
@@ -82,19 +69,17 @@ impl OneOff<'_> {
     }
 
     fn conclude(&self, result: &Value, output: &Output) -> Result<Value> {
-        if result["is_error"] == false && result["structured_output"].is_object() {
-            return Ok(result["structured_output"].clone());
+        if let Some(answer) = answer_in(result) {
+            return Ok(answer);
         }
         let (cost_key, time_key) = self.limit_keys;
         let why = match output.end {
             End::Cancelled => return Err(Error::cancelled()),
-            _ if result["api_error_status"] == 401 => {
-                format!("Claude Code's sign-in was refused; {}", sign_in::HOW_TO_SIGN_IN)
-            }
+            _ if result["api_error_status"] == 401 => sign_in_refused(),
             End::TimedOut => {
                 format!("it ran past its limit of {} s; raise {time_key}", self.limit.as_secs_f64())
             }
-            _ if result["terminal_reason"] == "budget_exhausted" => {
+            _ if is_over_budget(result) => {
                 format!("it spent its budget; raise {cost_key}")
             }
             end if result.is_null() => format!("Claude Code {end}: {}", truncated(&output.stderr, 500)),

@@ -6,10 +6,9 @@ use std::time::Duration;
 use foreman_config::paths::{UserDirs, env_path};
 use foreman_config::text::read_optional;
 use serde_json::{Map, Value};
-use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Result};
-use crate::process::{Command, Kind, Launch, Output, Scope};
+use crate::process::{Command, Launch, Output};
 
 const CARRIED_KEYS: [&str; 7] = [
     "apiKeyHelper",
@@ -79,13 +78,8 @@ impl Claude {
         let program = Self::program()?;
         let mut command = Command::new(&program);
         command.args(arguments).current_dir(dir);
-        let (scope, cancel) = (&Scope::default(), &CancellationToken::new());
-        let launch =
-            Launch { command, kind: Kind::Tool, stdin: &[], limit: Duration::from_secs(30), scope, cancel };
-        launch
-            .capture()
-            .await
-            .map_err(|error| Error::Usage(format!("cannot run {}: {error}", program.display())))
+        let output = Launch::tool(command, &[], Duration::from_secs(30)).capture().await;
+        output.map_err(|error| Error::Usage(format!("cannot run {}: {error}", program.display())))
     }
 
     pub fn find(user: &UserDirs, root: &Path) -> Result<Self> {

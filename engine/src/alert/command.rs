@@ -3,16 +3,14 @@
 use std::path::Path;
 use std::time::Duration;
 
-use tokio_util::sync::CancellationToken;
-
-use super::wire::{Undone, shortened, without_mentions};
-use crate::process::{Command, Kind, Launch, Scope};
+use super::wire::{Setback, shortened, without_mentions};
+use crate::process::{Command, Launch};
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const MOST_BYTES: usize = 16 << 10;
 
 /// The text goes on stdin, in the environment, and in place of `{message}` in a list of words.
-pub(super) async fn send(words: &[String], root: &Path, target: &str, text: &str) -> Result<(), Undone> {
+pub(super) async fn send(words: &[String], root: &Path, target: &str, text: &str) -> Result<(), Setback> {
     let text = without_mentions(&shortened(text, MOST_BYTES, char::len_utf8));
     let filled = |word: &String| word.replace("{target}", target).replace("{message}", &text);
     let words: Vec<_> = match words {
@@ -25,12 +23,9 @@ pub(super) async fn send(words: &[String], root: &Path, target: &str, text: &str
         .current_dir(root)
         .env("FOREMAN_ALERT_TEXT", &text)
         .env("FOREMAN_ALERT_TARGET", target);
-    let (stdin, scope, cancel) = (format!("{text}\n"), &Scope::default(), &CancellationToken::new());
-    let launch =
-        Launch { command, kind: Kind::Tool, stdin: stdin.as_bytes(), limit: TIME_LIMIT, scope, cancel };
-    match launch.capture().await {
+    match Launch::tool(command, format!("{text}\n").as_bytes(), TIME_LIMIT).capture().await {
         Ok(output) if output.succeeded() => Ok(()),
-        Ok(output) => Err(Undone::Outage(format!("it {}. {}", output.end, output.stderr))),
-        Err(error) => Err(Undone::Refused(format!("cannot run {}: {error}", words[0]))),
+        Ok(output) => Err(Setback::Outage(format!("it {}. {}", output.end, output.stderr))),
+        Err(error) => Err(Setback::Refused(format!("cannot run {}: {error}", words[0]))),
     }
 }

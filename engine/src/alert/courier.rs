@@ -12,7 +12,7 @@ use super::queue::Failure;
 use super::route::{Route, Way};
 use super::secrets::without_secrets;
 use super::slack::Posted;
-use super::wire::{LONGEST_WAIT, Undone};
+use super::wire::{LONGEST_WAIT, Setback};
 use super::{Alert, Queued};
 use crate::error::{Error, Result};
 use crate::files::Lock;
@@ -103,8 +103,8 @@ pub async fn send_test(project: &Project, store: &Store) -> Result<&'static str>
         Route::of(&project.config.notify).map_err(Error::Usage)?.ok_or(Error::Usage(nothing.into()))?;
     let courier = Courier { project, store, route };
     let alert = Alert::news("test", format!("🔔 This is a test of Foreman's alerts · {}", project.name()));
-    if let Err(undone) = courier.send(&alert, None).await? {
-        return Err(Error::Failed(courier.route.describe(&undone)));
+    if let Err(setback) = courier.send(&alert, None).await? {
+        return Err(Error::Failed(courier.route.describe(&setback)));
     }
     store.drop_note(&courier.note("gone"))?;
     let adopt = |(id, queued): (i64, Queued)| store.update_alert(id, &queued.adopted_by(&courier.route));
@@ -176,27 +176,29 @@ impl<'a> Courier<'a> {
         let (mut delivered_any, mut passed_over) = (false, Vec::new());
         for (id, queued) in self.deliverable()? {
             let sent = match store.note(&self.note("gone"))? {
-                Some(cause) => Err(Undone::Gone(cause)),
+                Some(cause) => Err(Setback::Gone(cause)),
                 None => self.send(&queued.alert, queued.target_on(&self.route).as_deref()).await?,
             };
-            let Err(undone) = sent else {
+            let Err(setback) = sent else {
                 store.drop_alert(id)?;
                 delivered_any = true;
-                for (id, queued, undone) in passed_over.drain(..) {
-                    self.note_failure(id, &queued, &undone, true)?;
+                for (id, queued, setback) in passed_over.drain(..) {
+                    self.note_failure(id, &queued, &setback, true)?;
                 }
                 continue;
             };
-            let is_final = matches!(undone, Undone::Refused(_) | Undone::Gone(_));
-            let tries = self.note_failure(id, &queued, &undone, is_final)?;
-            match undone {
-                Undone::Refused(_) => {}
-                Undone::Gone(cause) => store.set_note(&self.note("gone"), &without_secrets(&cause))?,
-                Undone::Outage(_) if tries >= TRIES_IN_ORDER && matches!(self.route.way, Way::Command(_)) => {
-                    passed_over.push((id, queued, undone));
+            let is_final = matches!(setback, Setback::Refused(_) | Setback::Gone(_));
+            let tries = self.note_failure(id, &queued, &setback, is_final)?;
+            match setback {
+                Setback::Refused(_) => {}
+                Setback::Gone(cause) => store.set_note(&self.note("gone"), &without_secrets(&cause))?,
+                Setback::Outage(_)
+                    if tries >= TRIES_IN_ORDER && matches!(self.route.way, Way::Command(_)) =>
+                {
+                    passed_over.push((id, queued, setback));
                 }
-                Undone::Outage(_) => return Ok(Some(Halt { wait: None, delivered_any })),
-                Undone::RateLimited(wait) => {
+                Setback::Outage(_) => return Ok(Some(Halt { wait: None, delivered_any })),
+                Setback::RateLimited(wait) => {
                     store.set_note(&self.note("not-before"), &(Timestamp::now() + wait))?;
                     return Ok(Some(Halt { wait: Some(wait), delivered_any }));
                 }
@@ -206,15 +208,15 @@ impl<'a> Courier<'a> {
     }
 
     /// Returns how often it has now failed.
-    fn note_failure(&self, id: i64, queued: &Queued, undone: &Undone, is_final: bool) -> Result<u32> {
+    fn note_failure(&self, id: i64, queued: &Queued, setback: &Setback, is_final: bool) -> Result<u32> {
         let tries = queued.failure.as_ref().map_or(0, |failure| failure.tries) + 1;
         let refused_by = is_final.then(|| self.route.fingerprint());
-        let failure = Some(Failure { cause: self.route.describe(undone), tries, refused_by });
+        let failure = Some(Failure { cause: self.route.describe(setback), tries, refused_by });
         self.store.update_alert(id, &Queued { failure, ..queued.clone() }).map(|()| tries)
     }
 
     /// Remembers which message a subject's heartbeats edit.
-    async fn send(&self, alert: &Alert, target: Option<&str>) -> Result<Result<(), Undone>> {
+    async fn send(&self, alert: &Alert, target: Option<&str>) -> Result<Result<(), Setback>> {
         let key = format!("heartbeat-message {}", alert.subject);
         let earlier = self.store.note::<Posted>(&key)?;
         let to_edit = earlier.clone().filter(|_| alert.is_heartbeat);

@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::wire::{Undone, post, shortened};
+use super::wire::{Setback, post, shortened};
 
 const MOST_CHARACTERS: usize = 2000;
 /// No previews of the links in a log.
 const SUPPRESS_EMBEDS: u32 = 1 << 2;
 
-pub(super) async fn send(url: &str, text: &str) -> Result<(), Undone> {
+pub(super) async fn send(url: &str, text: &str) -> Result<(), Setback> {
     // Without `wait`, a lost message gives no error.
     let url = format!("{url}{}wait=true", if url.contains('?') { '&' } else { '?' });
     // Otherwise `[words](address)` would hide a link behind its words.

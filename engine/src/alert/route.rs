@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::secrets::without_secrets;
 use super::slack::Posted;
-use super::wire::Undone;
+use super::wire::Setback;
 use super::{command, discord, slack};
 use crate::words::truncated;
 
@@ -88,7 +88,7 @@ impl Route {
         target: Option<&str>,
         text: &str,
         earlier: Option<Posted>,
-    ) -> Result<Option<Posted>, Undone> {
+    ) -> Result<Option<Posted>, Setback> {
         let (target, text) = (target.or(self.target.as_deref()).unwrap_or_default(), &without_secrets(text));
         match &self.way {
             Way::SlackBot { token, api } => {
@@ -101,11 +101,11 @@ impl Route {
         Ok(None)
     }
 
-    pub fn describe(&self, undone: &Undone) -> String {
-        let what = match undone {
-            Undone::Outage(cause) => format!("failed: {cause}"),
-            Undone::Refused(cause) | Undone::Gone(cause) => format!("refused: {cause}"),
-            Undone::RateLimited(wait) => format!("asks for a pause of {} s", wait.as_secs_f64()),
+    pub fn describe(&self, setback: &Setback) -> String {
+        let what = match setback {
+            Setback::Outage(cause) => format!("failed: {cause}"),
+            Setback::Refused(cause) | Setback::Gone(cause) => format!("refused: {cause}"),
+            Setback::RateLimited(wait) => format!("asks for a pause of {} s", wait.as_secs_f64()),
         };
         truncated(&without_secrets(&format!("{} {what}", self.name())), 300)
     }

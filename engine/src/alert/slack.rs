@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::wire::{Undone, post, shortened};
+use super::wire::{Setback, post, shortened};
 
 /// An edit is refused above 4,000.
 const MOST_CHARACTERS: usize = 3800;
@@ -26,7 +26,7 @@ fn message(text: &str) -> Value {
     json!({"text": text, "parse": "none", "mrkdwn": false, "unfurl_links": false, "unfurl_media": false})
 }
 
-pub(super) async fn send_to_webhook(url: &str, text: &str) -> Result<(), Undone> {
+pub(super) async fn send_to_webhook(url: &str, text: &str) -> Result<(), Setback> {
     let answer = post(url.into(), None, message(text)).await?;
     serde_json::from_str(&answer).map_or(Ok(()), |answer| accepted(answer).map(drop))
 }
@@ -43,13 +43,13 @@ impl Bot<'_> {
         target: &str,
         text: &str,
         earlier: Option<Posted>,
-    ) -> Result<Option<Posted>, Undone> {
+    ) -> Result<Option<Posted>, Setback> {
         let mut body = message(text);
         if let Some(earlier) = earlier {
             let mut edit = body.clone();
             (edit["channel"], edit["ts"]) = (json!(earlier.channel), json!(earlier.ts));
             match self.call("chat.update", edit).await {
-                Err(Undone::Refused(_)) => {}
+                Err(Setback::Refused(_)) => {}
                 other => return other.map(|_| Some(earlier)),
             }
         }
@@ -57,21 +57,22 @@ impl Bot<'_> {
         Ok(serde_json::from_value(self.call("chat.postMessage", body).await?).ok())
     }
 
-    async fn call(&self, method: &str, body: Value) -> Result<Value, Undone> {
+    async fn call(&self, method: &str, body: Value) -> Result<Value, Setback> {
         let url = format!("{}/{method}", self.api.trim_end_matches('/'));
         let answer = post(url, Some(self.token.into()), body).await?;
         accepted(
-            serde_json::from_str(&answer).map_err(|_| Undone::Outage("the answer was not Slack's".into()))?,
+            serde_json::from_str(&answer)
+                .map_err(|_| Setback::Outage("the answer was not Slack's".into()))?,
         )
     }
 }
 
 /// Slack reports most failures with status 200.
-fn accepted(answer: Value) -> Result<Value, Undone> {
+fn accepted(answer: Value) -> Result<Value, Setback> {
     match answer["error"].as_str().unwrap_or("no reason given") {
         _ if answer["ok"] != false => Ok(answer),
-        "ratelimited" => Err(Undone::RateLimited(Duration::from_secs(1))),
-        error if PASSING_ERRORS.contains(&error) => Err(Undone::Outage(error.into())),
-        error => Err(Undone::Refused(error.into())),
+        "ratelimited" => Err(Setback::RateLimited(Duration::from_secs(1))),
+        error if PASSING_ERRORS.contains(&error) => Err(Setback::Outage(error.into())),
+        error => Err(Setback::Refused(error.into())),
     }
 }

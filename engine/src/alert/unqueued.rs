@@ -3,12 +3,10 @@
 use std::path::Path;
 use std::time::Duration;
 
-use tokio_util::sync::CancellationToken;
-
 use super::route::Route;
 use super::{Alert, Audience};
 use crate::error::{Error, Result};
-use crate::process::{Kind, Launch, Scope};
+use crate::process::Launch;
 
 const TIME_LIMIT: Duration = Duration::from_secs(90);
 
@@ -17,9 +15,7 @@ impl Audience {
     pub async fn send_unqueued(&self, root: &Path, state_dir: &Path, alert: Alert) {
         let Ok(mut command) = crate::programs::foreman_in(root, state_dir) else { return };
         command.args(["alert", "send"]).args(self.target.iter().map(|target| format!("--target={target}")));
-        let (text, scope, cancel) = (self.worded(alert).text, &Scope::default(), &CancellationToken::new());
-        let stdin = text.as_bytes();
-        let _ = Launch { command, kind: Kind::Tool, stdin, limit: TIME_LIMIT, scope, cancel }.capture().await;
+        let _ = Launch::tool(command, self.worded(alert).text.as_bytes(), TIME_LIMIT).capture().await;
     }
 }
 
@@ -28,5 +24,5 @@ pub async fn send_now(cwd: &Path, target: Option<&str>, text: &str) -> Result<()
     let project = crate::project_despite_faults(cwd).0;
     let Some(route) = Route::of(&project.config.notify).map_err(Error::Usage)? else { return Ok(()) };
     let sent = route.send(&project.root, target, text, None).await;
-    sent.map(drop).map_err(|undone| Error::Failed(route.describe(&undone)))
+    sent.map(drop).map_err(|setback| Error::Failed(route.describe(&setback)))
 }

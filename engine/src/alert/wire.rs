@@ -8,7 +8,8 @@ use crate::http;
 
 pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
-pub(super) enum Undone {
+/// Why an alert was not delivered.
+pub(super) enum Setback {
     /// Worth another try.
     Outage(String),
     RateLimited(Duration),
@@ -19,7 +20,7 @@ pub(super) enum Undone {
 }
 
 /// The body of a successful answer.
-pub(super) async fn post(url: String, token: Option<String>, body: Value) -> Result<String, Undone> {
+pub(super) async fn post(url: String, token: Option<String>, body: Value) -> Result<String, Setback> {
     let sent = http::request(move |agent| {
         let mut request = agent.post(url).config().max_redirects(0).build();
         if let Some(token) = token {
@@ -31,8 +32,8 @@ pub(super) async fn post(url: String, token: Option<String>, body: Value) -> Res
         let text = answer.body_mut().with_config().limit(1 << 20).read_to_string().unwrap_or_default();
         Ok::<_, ureq::Error>((answer.status().as_u16(), wait, text))
     });
-    let sent = sent.await.map_err(|error| Undone::Outage(error.to_string()))?;
-    let (status, wait, text) = sent.map_err(|error| Undone::Outage(error.to_string()))?;
+    let sent = sent.await.map_err(|error| Setback::Outage(error.to_string()))?;
+    let (status, wait, text) = sent.map_err(|error| Setback::Outage(error.to_string()))?;
     let complaint = || format!("HTTP {status}: {text}");
     match status {
         200..300 => Ok(text),
@@ -41,13 +42,13 @@ pub(super) async fn post(url: String, token: Option<String>, body: Value) -> Res
                 serde_json::from_str::<Value>(&text).ok().and_then(|body| body["retry_after"].as_f64());
             let seconds =
                 in_body.into_iter().chain(wait).reduce(f64::max).filter(|seconds| seconds.is_finite());
-            Err(Undone::RateLimited(Duration::from_secs_f64(
+            Err(Setback::RateLimited(Duration::from_secs_f64(
                 seconds.unwrap_or(1.0).clamp(0.1, LONGEST_WAIT.as_secs_f64()),
             )))
         }
-        404 | 410 => Err(Undone::Gone(complaint())),
-        408 | 500.. => Err(Undone::Outage(complaint())),
-        _ => Err(Undone::Refused(complaint())),
+        404 | 410 => Err(Setback::Gone(complaint())),
+        408 | 500.. => Err(Setback::Outage(complaint())),
+        _ => Err(Setback::Refused(complaint())),
     }
 }
 

@@ -34,11 +34,6 @@ impl Decision {
         }
     }
 
-    /// Why a story that would ask the same has stopped.
-    pub(crate) fn holds_up(&self) -> String {
-        format!("it has the same trouble as {}, and waits for that decision", self.story)
-    }
-
     /// Confirms an answer, and says how the work goes on.
     pub fn answered(&self, option: &str, state_dir: &std::path::Path) -> String {
         let next = match self.question.cause {

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::answers::{Choice, Plan};
 use crate::checks::CheckResult;
-
 use crate::pipeline::Raised;
 
 const RETRY: &str = "retry";

@@ -16,6 +16,7 @@ use crate::output::Digester;
 use crate::process::Command;
 use crate::programs;
 use crate::store::Store;
+use crate::words::id_from;
 use crate::work::{Detail, Kind, Ledger, View, Work, Workshop};
 
 pub use supervisor::supervise;
@@ -63,10 +64,7 @@ pub async fn start(workshop: &Workshop, order: Order<'_>) -> Result<View> {
     // Not the arguments, which may hold a password, and would go into every alert.
     let program = program_in(order.command);
     let label = order.label.filter(|label| !label.trim().is_empty()).or(program.as_deref()).unwrap_or("job");
-    let words =
-        label.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..=20).contains(&word.len()));
-    let unique = uuid::Uuid::new_v4().simple().to_string();
-    let id = words.take(3).chain([&unique[..8]]).collect::<Vec<_>>().join("-").to_lowercase();
+    let id = id_from(label, 3, &uuid::Uuid::new_v4().simple().to_string()[..8]);
     let job = Job {
         command,
         cwd: order.cwd.into(),

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{ID_VARIABLE, Job, STATE_VARIABLE, digest_of};
 use crate::alert::{self, Masker};
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, IoContext, Result, Stop};
 use crate::files;
 use crate::output::CappedLog;
 use crate::process::{Command, End, Flow, Kind, Launch};
@@ -33,7 +33,7 @@ pub async fn supervise(state_dir: &Path, id: &str, cancel: &CancellationToken) -
         Ok(End::TimedOut) => {
             Err(format!("ended at its time limit of {}", duration(job.limit.duration().as_secs_f64())))
         }
-        Ok(End::Cancelled | End::Dismissed) => Err(Error::cancelled().to_string()),
+        Ok(End::Cancelled | End::Dismissed) => Err(Stop::Requested.to_string()),
         Err(error) => Err(error.to_string()),
     };
     let digest = digest_of(&work.log(state_dir));

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use foreman_config::Project;
 use foreman_config::paths::env_path;
-use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Result};
-use crate::process::{Command, Kind, Launch, Output, Scope};
+use crate::process::{Command, Launch, Output};
 
 const MARK: &str = "# foreman monitor";
 
@@ -70,12 +69,10 @@ async fn rewrite(line: Option<&str>) -> Result<bool> {
 async fn crontab(argument: &str, stdin: &[u8]) -> Result<Output> {
     let mut command = Command::new("crontab");
     command.arg(argument).env("LC_ALL", "C");
-    let (scope, cancel) = (&Scope::default(), &CancellationToken::new());
-    let launch = Launch { command, kind: Kind::Tool, stdin, limit: Duration::from_secs(60), scope, cancel };
     let missing = |error| {
         Error::Usage(format!(
             "cannot run crontab: {error}; install cron, or run `foreman monitor --all` from a timer"
         ))
     };
-    launch.capture().await.map_err(missing)
+    Launch::tool(command, stdin, Duration::from_secs(60)).capture().await.map_err(missing)
 }

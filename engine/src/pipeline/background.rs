@@ -1,13 +1,12 @@
 //! Building a story in a process of its own, which outlives the conversation that asked for it.
 
 use std::fs;
-
 use std::time::{Duration, Instant};
 
 use foreman_config::Project;
 
 use super::owner::{is_being_built, owner};
-use super::{Outcome, State, Step, Summary, next};
+use super::{Outcome, State, Summary, find_story};
 use crate::decision::{self, SHELVE};
 use crate::error::{Error, Result};
 use crate::files;
@@ -27,15 +26,9 @@ pub struct Background<'a> {
 
 impl Background<'_> {
     async fn id_of(&self, wanted: &str) -> Result<String> {
-        let backlog = Backlog::read(&self.workshop.project, &self.workshop.store).await?;
-        Ok(super::find_story(
-            &self.workshop.project,
-            &self.workshop.store,
-            &backlog,
-            &self.workshop.project.root,
-            wanted,
-        )?
-        .id)
+        let Workshop { project, store, .. } = self.workshop;
+        let backlog = Backlog::read(project, store).await?;
+        Ok(find_story(project, store, &backlog, &project.root, wanted)?.id)
     }
 
     /// Starts or resumes a story, unless it is running, and follows it for up to `patience`.
@@ -163,26 +156,5 @@ impl Background<'_> {
             }
             pause(POLL, &self.workshop.cancel).await?;
         }
-    }
-}
-
-impl State {
-    /// For a story that is being built.
-    pub fn activity(&self) -> String {
-        let mut at_work: Vec<_> = self
-            .sessions
-            .iter()
-            .filter_map(|(role, session)| Some(format!("{role} (round {})", session.running?)))
-            .collect();
-        at_work.sort();
-        let doing = match next(self) {
-            _ if !at_work.is_empty() => format!("at work: {}", at_work.join(", ")),
-            Step::CheckBase => "checking the base".into(),
-            Step::Commit | Step::Gate => format!("in the gate (round {})", self.builds()),
-            Step::Ship => "shipping".into(),
-            _ if self.awaiting.is_some() => self.standing().describe().into(),
-            _ => "between stages".into(),
-        };
-        format!("{doing}, ${:.2} spent", self.cost_usd)
     }
 }

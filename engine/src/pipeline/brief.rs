@@ -31,7 +31,7 @@ pub fn write(state: &State, role: &str, round: u32, worktree: &Path) -> String {
         setup.branch,
         state.base
     ));
-    match setup.config.roles.get(role).map(|role| role.kind) {
+    match state.kind_of(role) {
         Some(RoleKind::Architect) => brief.for_architect(),
         Some(RoleKind::Builder) => brief.for_builder(role, round),
         _ => brief.for_judge(role),

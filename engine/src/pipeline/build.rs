@@ -32,6 +32,12 @@ pub struct Order<'a> {
     pub reload: bool,
 }
 
+impl<'a> Order<'a> {
+    pub(crate) fn plain(story: &'a str) -> Self {
+        Self { story, fix: None, reload: false }
+    }
+}
+
 /// Reads a list of findings, or any object that has one under `findings`.
 pub fn read_findings(file: &Path) -> Result<Vec<Finding>> {
     let wrong = |cause: String| {
@@ -122,7 +128,7 @@ impl Errand<'_> {
             if waited.is_err() {
                 break waited;
             }
-            order = Order { story: &story.id, fix: None, reload: false };
+            order = Order::plain(&story.id);
         };
         store.end_doing(&story.id, None)?;
         match ended {

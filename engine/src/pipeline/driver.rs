@@ -11,7 +11,6 @@ use crate::agent::Crew;
 use crate::error::{Error, Result};
 use crate::files::{Lock, short_hash};
 use crate::ship;
-
 use crate::story::Status;
 use crate::worktree::Worktree;
 

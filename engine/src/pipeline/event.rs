@@ -11,6 +11,7 @@ use crate::agent::answers::{Build, Finding, Plan, Verdict};
 use crate::agent::{Denial, Usage};
 use crate::checks::CheckResult;
 use crate::decision::Question;
+use crate::error::Stop;
 use crate::gate::GateReport;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -128,10 +129,8 @@ pub enum Event {
     Undone {
         commit: String,
     },
-    /// `needs_fix` means that the config or the machine's set-up was at fault.
     Stopped {
-        reason: String,
-        needs_fix: bool,
+        why: Stop,
     },
     /// A run lasts, over any restarts, until it has ended. `cost_before` is what all stories had cost by then.
     RunStarted {

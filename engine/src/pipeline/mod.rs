@@ -43,14 +43,13 @@ pub use journal::Progress;
 pub use next::{Step, next};
 pub(crate) use owner::Ownership;
 pub use owner::is_being_built;
-pub(crate) use shift::{Seat, Shift};
-
 pub use round::{Judgement, Round};
 pub use setup::Setup;
+pub(crate) use shift::{Seat, Shift};
 pub use state::{StageRecord, State};
 pub use summary::{Outcome, Standing, Summary};
 pub use telling::{Tone, describe, result_of};
-pub(crate) use wanted::WITHDRAWN;
+
 pub use workflow_args::workflow_args;
 
 impl State {

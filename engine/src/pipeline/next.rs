@@ -4,6 +4,7 @@ use foreman_config::TESTER;
 
 use super::State;
 use super::round::Round;
+use crate::agent::answers::Build;
 use crate::agent::is_protected;
 use crate::decision::Question;
 
@@ -37,7 +38,7 @@ pub fn next(state: &State) -> Step {
     if state.unchecked_phase.is_some() {
         return Step::CheckTree;
     }
-    let is_waiting = state.waiting.is_some() || state.awaiting.is_some() || !state.deferred.is_empty();
+    let is_waiting = state.is_held_up() || state.awaiting.is_some();
     if state.is_shipped || state.is_undone || state.is_built || is_waiting {
         return Step::Rest;
     }
@@ -86,8 +87,7 @@ fn round_step(state: &State) -> Step {
     let Some(round) = state.rounds.last().filter(|_| state.requested_fix.is_none()) else {
         return build_again();
     };
-    let blocked =
-        round.build.as_ref().and_then(|build| build.blocked.as_deref()).filter(|why| !why.trim().is_empty());
+    let blocked = round.build.as_ref().and_then(Build::blocked_by);
     if needs_a_refused_file(state, round) || (blocked.is_some() && !round.refused_writes.is_empty()) {
         return Step::Ask(Question::protected(&round.refused_writes));
     }

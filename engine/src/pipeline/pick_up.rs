@@ -49,15 +49,8 @@ impl PickUp<'_> {
         self.notice_unshipping(&story).await?;
         let state = &Some(journal.state()).filter(|state| !state.is_undone).unwrap_or_default();
         let survey = self.survey(state, story, &order, was_held).await?;
-        let has_news = survey.has_changed || order.fix.is_some() || survey.foreign_work.is_some();
-        let has_moved = survey.base_tip != state.base;
-        // In a run the base moves all night, and that is no reason to pay for the same question again.
-        let retries = match &state.waiting {
-            Some(question) => has_news || may_retry(question.cause, has_moved && !shift.is_run()),
-            None => !state.deferred.is_empty() && (has_news || has_moved || shift.is_run()),
-        };
-        let stays_waiting = (state.waiting.is_some() || !state.deferred.is_empty()) && !retries;
-        if (state.is_shipped || stays_waiting) && !was_held {
+        let retries = self.retries(state, &survey, &order);
+        if (state.is_shipped || (state.is_held_up() && !retries)) && !was_held {
             return Ok(());
         }
 
@@ -92,12 +85,23 @@ impl PickUp<'_> {
         let result = catch_up_and_drive(&driver, state.has_started(), survey, order.fix, seat).await;
         let left = driver.leave().await;
         if let Err(error) = &result {
-            journal.record(Event::Stopped {
-                reason: error.to_string(),
-                needs_fix: matches!(error, Error::Usage(_)),
-            })?;
+            journal.record(Event::Stopped { why: error.into() })?;
         }
         result.and(left)
+    }
+
+    /// Whether a story that is held up goes on without an answer. More rounds or money need the owner's word.
+    fn retries(&self, state: &State, survey: &Survey, order: &Order) -> bool {
+        let has_news = survey.has_changed || order.fix.is_some() || survey.foreign_work.is_some();
+        let (has_moved, is_run) = (survey.base_tip != state.base, self.shift.is_run());
+        match state.waiting.as_ref().map(|question| question.cause) {
+            // In a run the base moves all night, and that is no reason to pay for the same question again.
+            Some(Cause::Unbuildable | Cause::Protected | Cause::BuilderBlocked) => {
+                has_news || (has_moved && !is_run)
+            }
+            Some(cause) => has_news || cause.is_free_to_retry(),
+            None => !state.deferred.is_empty() && (has_news || has_moved || is_run),
+        }
     }
 
     /// Settles accounts with a Foreman that died in this slot. Returns whether its story goes on there.
@@ -181,21 +185,16 @@ impl PickUp<'_> {
         });
         let state = &State { setup: setup.clone(), ..self.journal.state() };
         self.journal.tell(Progress::Starting { state, sign_in, models: &models.collect::<Vec<_>>() });
-        let notes = [
-            (
-                survey.has_changed && !survey.starts_anew,
+        let warn = |warning: &str| self.journal.tell(Progress::Warning(warning));
+        survey.warnings.iter().chain(&alert::setup_problem(self.project)).for_each(|warning| warn(warning));
+        if survey.has_changed && !survey.starts_anew {
+            warn(
                 "the story, config or traits have changed since this story started; `build --reload` takes that in",
-            ),
-            (config.checks.is_empty(), "the config has no checks, so the gate runs only the story's proofs"),
-        ];
-        let notes = notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note);
-        survey
-            .warnings
-            .iter()
-            .chain(&alert::setup_problem(self.project))
-            .map(String::as_str)
-            .chain(notes)
-            .for_each(|warning| self.journal.tell(Progress::Warning(warning)));
+            );
+        }
+        if config.checks.is_empty() {
+            warn("the config has no checks, so the gate runs only the story's proofs");
+        }
     }
 }
 
@@ -225,12 +224,6 @@ async fn catch_up_and_drive(
         driver.install(&state).await?;
     }
     driver.drive(seat).await
-}
-
-/// Whether a waiting story goes on without an answer. More rounds or money need the owner's word.
-fn may_retry(cause: Cause, base_has_moved: bool) -> bool {
-    cause.is_free_to_retry()
-        || (base_has_moved && matches!(cause, Cause::Unbuildable | Cause::Protected | Cause::BuilderBlocked))
 }
 
 /// Takes commits that someone else put on the story's branch as work to build on and judge.

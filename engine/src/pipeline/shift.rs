@@ -10,7 +10,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 use super::journal::{Journal, Progress};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Stop};
 use crate::limits::Pauses;
 use crate::{run, time};
 
@@ -84,7 +84,7 @@ impl Shift {
     }
 
     fn require_open(&self) -> Result<()> {
-        if self.is_over() { Err(Error::Stopped("the run's time was up".into())) } else { Ok(()) }
+        if self.is_over() { Err(Error::Stopped(Stop::Deadline)) } else { Ok(()) }
     }
 
     /// Gives `wait` up at the deadline, or when cancelled.
@@ -123,7 +123,7 @@ impl Shift {
                 let is_too_long =
                     matches!(self.mode, Mode::Attended { patience, .. } if pause.in_all > patience);
                 if is_too_long || self.closing.is_cancelled() {
-                    return Err(Error::Stopped(pause.reason));
+                    return Err(Error::Stopped(Stop::Paused(pause.reason)));
                 }
                 if told.replace(pause.until) != Some(pause.until) {
                     journal.tell(Progress::Warning(&pause.to_string()));
@@ -145,7 +145,7 @@ impl Shift {
         let left = if self.is_run() { run::budget_left(journal.project, journal.store)? } else { None };
         let Some(left) = left else { return Ok(Some(Grant { usd: wanted_usd, shift: self })) };
         if left <= 0.0 {
-            return Err(Error::Stopped("the run's budget was spent".into()));
+            return Err(Error::Stopped(Stop::RunBudget));
         }
         let mut promised = self.promised_usd.lock();
         let free = left - promised.iter().sum::<f64>();

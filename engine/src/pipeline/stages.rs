@@ -13,7 +13,7 @@ use super::journal::Progress;
 use super::next::budget_left;
 use super::{Ending, Event, State, Step, brief, next};
 use crate::agent::answers::{Build, Plan, Review, Verdict, schema};
-use crate::agent::{Activity, Outcome, Session, Task};
+use crate::agent::{Activity, Outcome, Session, Turn};
 use crate::error::Result;
 use crate::limits::Pauses;
 use crate::{files, story};
@@ -118,7 +118,7 @@ impl Driver<'_> {
         let finished = loop {
             let session = &match open.take() {
                 Some(open) => Session { id: open.id.clone(), resumed_at_usd: Some(open.cost_usd) },
-                None => Session { id: uuid::Uuid::new_v4().to_string(), resumed_at_usd: None },
+                None => Session::fresh(),
             };
             let started = Event::StageStarted {
                 role: role.into(),
@@ -128,14 +128,14 @@ impl Driver<'_> {
             };
             journal.record(started)?;
             let log = &self.unused_log_path(state, &format!("{round}-{role}"), ".jsonl");
-            let task = Task { stage, worktree, brief, schema, session, budget_usd, log };
+            let turn = Turn { stage, worktree, brief, schema, session, budget_usd, log };
             let watch = |activity| match activity {
                 Activity::Model(model) => journal.tell(Progress::Model { role, model: &model }),
                 Activity::Doing(what) => journal.tell(Progress::Doing { role: Some(role), what: &what }),
                 // If the store has failed, recording the stage's end will say so.
                 Activity::Denied(denial) => drop(journal.record(Event::Denied { role: role.into(), denial })),
             };
-            let finished = self.crew.run(task, self.cancel, watch).await?;
+            let finished = self.crew.run(turn, self.cancel, watch).await?;
             if !matches!(finished.outcome, Outcome::SessionGone) {
                 break finished;
             }

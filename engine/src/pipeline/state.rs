@@ -11,6 +11,7 @@ use crate::agent::Usage;
 use crate::agent::answers::{Criterion, Finding, Plan, ReplacedProof};
 use crate::checks::CheckResult;
 use crate::decision::Question;
+use crate::error::Stop;
 
 #[derive(Debug, Clone, Default)]
 pub struct State {
@@ -62,7 +63,7 @@ pub struct State {
     /// Whether a wait has ended since the story was last picked up.
     pub wait_is_over: bool,
     pub answers: Vec<String>,
-    pub stopped_for: Option<String>,
+    pub stopped_for: Option<Stop>,
     pub is_shelved: bool,
     /// The stories that must ship before it is designed again.
     pub deferred: Vec<String>,
@@ -116,12 +117,20 @@ impl State {
         !self.base.is_empty()
     }
 
+    pub fn kind_of(&self, role: &str) -> Option<RoleKind> {
+        self.setup.config.roles.get(role).map(|role| role.kind)
+    }
+
+    /// Whether it waits for the owner's answer, or for other stories to ship.
+    pub(super) fn is_held_up(&self) -> bool {
+        self.waiting.is_some() || !self.deferred.is_empty()
+    }
+
     /// Whether picking the story up reads its file, config and traits again. One that was merely
     /// stopped goes on as it started.
     pub fn starts_anew(&self) -> bool {
         let no_agent_has_run = self.stages.is_empty() && self.sessions.is_empty();
-        let is_waiting = self.waiting.is_some() || !self.deferred.is_empty();
-        no_agent_has_run || is_waiting || self.wait_is_over || self.is_built
+        no_agent_has_run || self.is_held_up() || self.wait_is_over || self.is_built
     }
 
     pub fn builds(&self) -> u32 {

@@ -7,7 +7,7 @@ use super::journal::{Journal, Progress};
 use super::{Event, State};
 use crate::checks::Shell;
 use crate::decision::{self, Question};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Stop};
 use crate::gate::Gate;
 use crate::git;
 use crate::story::Backlog;
@@ -141,7 +141,7 @@ impl Driver<'_> {
         if self.shift.is_run()
             && let Some(asked) = decision::list(store)?.iter().find(|open| open.question.covers(&question))
         {
-            return Err(Error::Stopped(asked.holds_up()));
+            return Err(Error::Stopped(Stop::SameTroubleAs(asked.story.clone())));
         }
         self.journal.record(Event::Asked { question })
     }

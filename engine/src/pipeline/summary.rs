@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Raised, StageRecord, State, Wait};
 use crate::agent::answers::Finding;
 use crate::decision::{Cause, Decision};
-use crate::words::{count, short};
+use crate::words::{count, rounded_usd, short};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -140,9 +140,8 @@ impl State {
         }
     }
 
-    /// Without the noise of adding floats.
     pub fn rounded_cost(&self) -> f64 {
-        (self.cost_usd * 1e6).round() / 1e6
+        rounded_usd(self.cost_usd)
     }
 
     /// What is still open, then the latest round's minor findings.
@@ -183,7 +182,7 @@ impl State {
             branch: self.setup.branch.clone(),
             base_branch: self.setup.base_branch.clone(),
             pull_request: self.pull_request.clone().map(|(_, url)| url),
-            reason: asked.or(self.stopped_for.clone()).or(held_up),
+            reason: asked.or(self.stopped_for.as_ref().map(ToString::to_string)).or(held_up),
             decision,
             stages: self.stages.clone(),
             warnings: Vec::new(),

@@ -1,8 +1,8 @@
-//! Events in words, for every front end.
+//! Events and states in words, for every front end.
 
 use serde::Serialize;
 
-use super::{Ending, Event, State};
+use super::{Ending, Event, State, Step, next};
 use crate::models::RanOn;
 use crate::words::{count, short};
 
@@ -53,7 +53,7 @@ pub fn describe(event: &Event, state: &State) -> Option<(Tone, String)> {
         Event::CiFailed { findings } => (Tone::Bad, format!("sent back: {}", findings.first()?.rule)),
         Event::Awaiting { .. } | Event::Built => (Tone::Quiet, state.standing().describe().into()),
         Event::Shipped { commit } => (Tone::Good, format!("shipped as {}", short(commit))),
-        Event::Stopped { reason, .. } => (Tone::Warn, format!("stopped: {reason}")),
+        Event::Stopped { why } => (Tone::Warn, format!("stopped: {why}")),
         _ => return None,
     })
 }
@@ -66,7 +66,7 @@ pub fn result_of(role: &str, ending: &Ending, state: &State) -> (Tone, String) {
             (Tone::Good, format!("planned {} for {}", count(plan.files.len(), "file"), state.builder()))
         }
         Ending::Designed { .. } => (Tone::Bad, "cannot be built now".into()),
-        Ending::Built(build) => match build.blocked.as_deref().filter(|why| !why.trim().is_empty()) {
+        Ending::Built(build) => match build.blocked_by() {
             Some(why) => (Tone::Bad, why.into()),
             None => (Tone::Good, build.summary.clone()),
         },
@@ -89,5 +89,26 @@ pub fn result_of(role: &str, ending: &Ending, state: &State) -> (Tone, String) {
         Ending::Stalled(why) => (Tone::Bad, why.clone()),
         Ending::OverBudget => (Tone::Bad, "stopped at the budget".into()),
         Ending::Interrupted(_) => (Tone::Warn, "cut short, at no cost in rounds".into()),
+    }
+}
+
+impl State {
+    /// What is being done to a story that is being built.
+    pub fn activity(&self) -> String {
+        let mut at_work: Vec<_> = self
+            .sessions
+            .iter()
+            .filter_map(|(role, session)| Some(format!("{role} (round {})", session.running?)))
+            .collect();
+        at_work.sort();
+        let doing = match next(self) {
+            _ if !at_work.is_empty() => format!("at work: {}", at_work.join(", ")),
+            Step::CheckBase => "checking the base".into(),
+            Step::Commit | Step::Gate => format!("in the gate (round {})", self.builds()),
+            Step::Ship => "shipping".into(),
+            _ if self.awaiting.is_some() => self.standing().describe().into(),
+            _ => "between stages".into(),
+        };
+        format!("{doing}, ${:.2} spent", self.cost_usd)
     }
 }

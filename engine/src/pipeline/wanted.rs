@@ -4,11 +4,8 @@ use foreman_config::{Name, Project};
 
 use super::driver::Driver;
 use super::{Standing, State};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Stop};
 use crate::story::{Backlog, Status};
-
-/// The start of the reason for such a stop.
-pub(crate) const WITHDRAWN: &str = "it was withdrawn";
 
 impl Driver<'_> {
     /// What was so when it was picked up does not count, except retirement: it may be built by name.
@@ -39,9 +36,8 @@ impl Driver<'_> {
             .into_iter()
             .find(is_undone)
             .map(|id| format!("{id}, which it depends on, is undone"));
-        why.or(undone).map_or(Ok(()), |why| {
-            Err(Error::Stopped(format!("{WITHDRAWN}: {why}. Its work stays on {branch}")))
-        })
+        let Some(why) = why.or(undone) else { return Ok(()) };
+        Err(Error::Stopped(Stop::Withdrawn { why, branch: branch.clone() }))
     }
 
     /// A user who has switched to a branch without the file has withdrawn nothing.

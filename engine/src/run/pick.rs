@@ -1,17 +1,18 @@
 //! Which story a run takes up next, from the backlog and from what Foreman has done so far.
 
 use std::collections::HashMap;
-use std::path::Path;
 
-use serde::Serialize;
-use tokio_util::sync::CancellationToken;
+use foreman_config::Project;
+use indexmap::IndexMap;
 
-use super::{Run, Tally};
-use crate::decision::{self, Cause};
-use crate::error::{Error, Result};
+use super::Tally;
+use super::forecast::{Forecast, Listed};
+use crate::decision::{self, Cause, Decision};
+use crate::error::{Error, Result, Stop};
 use crate::pipeline::{Ownership, Standing, State, is_being_built};
 use crate::ship;
-use crate::story::{Backlog, Claim, Story, slug};
+use crate::store::Store;
+use crate::story::{Backlog, Claim, Status, Story, slug};
 use crate::work::Workshop;
 use crate::worktree::Slot;
 
@@ -22,33 +23,10 @@ pub(super) enum Pick {
     Nothing,
 }
 
-/// What a run would do, if every story shipped.
-#[derive(Debug, Serialize)]
-pub struct Forecast {
-    pub order: Vec<Listed>,
-    pub unreachable: Vec<Listed>,
-    pub problems: Vec<String>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Listed {
-    pub id: String,
-    pub title: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-}
-
-pub async fn dry_run(cwd: &Path, most: Option<u32>, cancel: &CancellationToken) -> Result<Forecast> {
-    let mut forecast =
-        Survey::take(&Workshop::in_repository(cwd, cancel)?, &Tally::default()).await?.forecast(false);
-    forecast.order.truncate(most.map_or(usize::MAX, |most| most as usize));
-    Ok(forecast)
-}
-
 pub(super) struct Survey {
     backlog: Backlog,
     /// Foreman's own unfinished stories, by lower-case id, oldest first.
-    started: indexmap::IndexMap<String, Started>,
+    started: IndexMap<String, Started>,
     given_up: HashMap<String, String>,
 }
 
@@ -66,18 +44,10 @@ impl Survey {
         decision::withdraw_moot(workshop, &backlog)?;
         let decisions = decision::list(store)?;
         let mut ids: Vec<_> = store.unshipped_stories()?.into_iter().map(|row| row.story).collect();
-        // A story may have shipped just before a crash, and still hold its slot.
         if tally.tried.is_empty() {
-            let holders: Vec<_> =
-                Slot::all(&crate::user_dirs()?, &project.root)?.iter().filter_map(Slot::holder).collect();
-            ids.extend(
-                store
-                    .shipped_ids()?
-                    .into_iter()
-                    .filter(|id| !holders.is_empty() && holders.contains(&slug(id))),
-            );
+            ids.extend(shipped_in_a_slot(project, store)?);
         }
-        let (is_halted, mut started) = (ship::is_halted(store)?, indexmap::IndexMap::new());
+        let (is_halted, mut started) = (ship::is_halted(store)?, IndexMap::new());
         for id in ids {
             let (key, state) = (id.to_lowercase(), State::load(store, &id)?);
             let standing = state.standing();
@@ -85,14 +55,14 @@ impl Survey {
                 && backlog.get(&id).is_some_and(|story| !story.asks_the_same(&state.setup.story));
             let is_a_look = !is_edited
                 && matches!(standing, Standing::Waiting | Standing::AwaitingApproval | Standing::Shipped);
-            let held_up =
-                state.stopped_for.clone().filter(|why| decisions.iter().any(|open| open.holds_up() == *why));
             let claim = match standing {
                 _ if tally.running.contains(&key) || is_being_built(&project.state_dir, &id) => {
                     Claim::Underway
                 }
                 Standing::Deferred => Claim::After(state.deferred.clone()),
-                Standing::Open | Standing::AwaitingCi => held_up.map_or(Claim::Resumable, Claim::Stuck),
+                Standing::Open | Standing::AwaitingCi => {
+                    held_up(&state, &decisions).map_or(Claim::Resumable, Claim::Stuck)
+                }
                 _ if is_edited => Claim::Resumable,
                 Standing::Halted if !is_halted => Claim::Resumable,
                 _ if is_a_look && !tally.tried.contains_key(&key) => Claim::Resumable,
@@ -141,8 +111,7 @@ impl Survey {
             let mends = state.builds_on_red
                 && state.standing() == Standing::Open
                 && !self.given_up.contains_key(*key);
-            asks || (mends
-                && self.backlog.get(key).is_some_and(|story| story.status != crate::story::Status::Retired))
+            asks || (mends && self.backlog.get(key).is_some_and(|story| story.status != Status::Retired))
         });
         found.map(|(_, started)| &*started.state.setup.story.id)
     }
@@ -164,61 +133,49 @@ impl Survey {
     }
 }
 
-impl Run<'_> {
-    pub(super) async fn pick(&mut self) -> Result<Pick> {
-        let survey = Survey::take(self.workshop, &self.tally).await?;
-        let queue = survey.backlog.queue(|story| survey.claim(story, &self.tally, true));
-        let red = survey.on_red_base();
-        let mut is_elsewhere =
-            survey.started.values().any(|started| matches!(started.claim, Claim::Underway))
-                && !queue.later.is_empty();
-        // The one on a red base may have left the backlog, and must still be looked at.
-        let asks = red
-            .map(|id| &survey.started[&id.to_lowercase()])
-            .filter(|started| started.is_a_look && matches!(started.claim, Claim::Resumable));
-        let candidates =
-            survey.unlisted().chain(queue.ready).chain(asks.map(|started| &started.state.setup.story));
-        for story in candidates.filter(|story| red.is_none_or(|red| red.eq_ignore_ascii_case(&story.id))) {
-            let key = story.id.to_lowercase();
-            let started = survey.started.get(&key);
-            let counts = !started.is_some_and(|started| started.is_a_look);
-            if self.has_its_count() && !self.tally.counted.contains(&key) {
-                continue;
-            }
-            let owner = match Ownership::take(&self.workshop.project.state_dir, &story.id) {
-                Err(Error::Busy(_)) => {
-                    is_elsewhere = true;
-                    continue;
-                }
-                other => other?,
-            };
-            if counts {
-                self.tally.counted.insert(key.clone());
-            }
-            self.tally
-                .tried
-                .insert(key.clone(), started.map_or(Standing::Open, |started| started.state.standing()));
-            self.tally.running.insert(key);
-            return Ok(Pick::Start(story.clone().into(), owner));
-        }
-        Ok(if is_elsewhere && !self.has_its_count() { Pick::Later } else { Pick::Nothing })
-    }
+/// A story may have shipped just before a crash, and still hold its slot.
+fn shipped_in_a_slot(project: &Project, store: &Store) -> Result<Vec<String>> {
+    let holders: Vec<_> =
+        Slot::all(&crate::user_dirs()?, &project.root)?.iter().filter_map(Slot::holder).collect();
+    let mut ids = if holders.is_empty() { Vec::new() } else { Vec::from_iter(store.shipped_ids()?) };
+    ids.retain(|id| holders.contains(&slug(id)));
+    Ok(ids)
 }
 
-impl std::fmt::Display for Forecast {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        if self.order.is_empty() {
-            writeln!(f, "There is nothing to build.")?;
+/// Why the story cannot go on, if it waits for another story's decision.
+fn held_up(state: &State, open: &[Decision]) -> Option<String> {
+    let stop @ Stop::SameTroubleAs(other) = state.stopped_for.as_ref()? else { return None };
+    open.iter().any(|decision| decision.story == *other).then(|| stop.to_string())
+}
+
+/// Takes the best story that can start, and notes it in `tally`.
+pub(super) async fn pick(workshop: &Workshop, tally: &mut Tally) -> Result<Pick> {
+    let survey = Survey::take(workshop, tally).await?;
+    let queue = survey.backlog.queue(|story| survey.claim(story, tally, true));
+    let red = survey.on_red_base();
+    let is_any_underway = survey.started.values().any(|started| started.claim == Claim::Underway);
+    let mut is_elsewhere = is_any_underway && !queue.later.is_empty();
+    // The one on a red base may have left the backlog, and must still be looked at.
+    let asks = red
+        .map(|id| &survey.started[&id.to_lowercase()])
+        .filter(|started| started.is_a_look && started.claim == Claim::Resumable);
+    let candidates =
+        survey.unlisted().chain(queue.ready).chain(asks.map(|started| &started.state.setup.story));
+    for story in candidates.filter(|story| red.is_none_or(|red| red.eq_ignore_ascii_case(&story.id))) {
+        let key = story.id.to_lowercase();
+        if !tally.has_room_for(&key) {
+            continue;
         }
-        self.order
-            .iter()
-            .zip(1..)
-            .try_for_each(|(story, place)| writeln!(f, "{place:3}. {}  {}", story.id, story.title))?;
-        if !self.unreachable.is_empty() {
-            writeln!(f, "\nCannot be reached")?;
+        match Ownership::take(&workshop.project.state_dir, &story.id) {
+            Err(Error::Busy(_)) => is_elsewhere = true,
+            Err(error) => return Err(error),
+            Ok(owner) => {
+                let started = survey.started.get(&key);
+                let standing = started.map_or(Standing::Open, |started| started.state.standing());
+                tally.note_start(key, standing, !started.is_some_and(|started| started.is_a_look));
+                return Ok(Pick::Start(story.clone().into(), owner));
+            }
         }
-        self.unreachable.iter().try_for_each(|story| {
-            writeln!(f, "  {}: {}", story.id, story.reason.as_deref().unwrap_or_default())
-        })
     }
+    Ok(if is_elsewhere && !tally.has_its_count() { Pick::Later } else { Pick::Nothing })
 }

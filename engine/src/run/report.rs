@@ -2,12 +2,14 @@
 
 use serde::Serialize;
 
-use super::Run;
-use super::pick::{Listed, Survey};
+use super::Tally;
+use super::forecast::Listed;
+use super::pick::Survey;
 use crate::decision::{self, Decision};
 use crate::error::{Error, Result};
 use crate::pipeline::{Outcome, State, Summary};
-use crate::words::{count, truncated};
+use crate::words::{count, rounded_usd, truncated};
+use crate::work::Workshop;
 
 const MOST_LISTED: usize = 20;
 
@@ -84,27 +86,22 @@ impl Ended {
     }
 }
 
-impl Run<'_> {
-    pub(super) async fn report(self, ending: Ending, cost_usd: f64) -> Result<Report> {
-        let forecast = Survey::take(self.workshop, &self.tally).await?.forecast(true);
-        Ok(Report {
-            // A last story that took the last dollar has left nothing to ask about.
-            ending: if ending == Ending::Budget && forecast.order.is_empty() {
-                Ending::Drained
-            } else {
-                ending
-            },
-            stories: self.tally.ended,
+impl Report {
+    pub(super) async fn of(workshop: &Workshop, tally: Tally, ending: Ending, cost_usd: f64) -> Result<Self> {
+        let forecast = Survey::take(workshop, &tally).await?.forecast(true);
+        // A last story that took the last dollar has left nothing to ask about.
+        let is_moot = ending == Ending::Budget && forecast.order.is_empty();
+        Ok(Self {
+            ending: if is_moot { Ending::Drained } else { ending },
+            stories: tally.ended,
             left: forecast.order,
             unreachable: forecast.unreachable,
-            decisions: decision::list(&self.workshop.store)?,
-            cost_usd: (cost_usd * 1e6).round() / 1e6,
+            decisions: decision::list(&workshop.store)?,
+            cost_usd: rounded_usd(cost_usd),
             problems: forecast.problems,
         })
     }
-}
 
-impl Report {
     fn headline(&self) -> String {
         let outcomes =
             [Outcome::Shipped, Outcome::Built, Outcome::Failed, Outcome::Blocked, Outcome::Stopped];

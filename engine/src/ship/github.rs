@@ -4,7 +4,6 @@ use std::io;
 use std::time::Duration;
 
 use foreman_config::{Config, MergeMethod, ShipStep};
-use tokio_util::sync::CancellationToken;
 
 use super::pull_request::{CiCheck, FIELDS, PullRequest};
 use crate::agent::answers::Finding;
@@ -12,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::git::{Git, REPOSITORY_VARIABLES};
 use crate::output::Digester;
 use crate::pipeline::State;
-use crate::process::{Command, End, Env, Flow, Kind, Launch, Output, Scope, Stream};
+use crate::process::{Command, End, Env, Flow, Launch, Output, Stream};
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 const NEEDS_SIGN_IN: End = End::Exited(4);
@@ -123,10 +122,7 @@ impl GitHub<'_> {
             }
             Flow::Continue
         };
-        let end = self
-            .launch(&["run", "view", &run, "--log-failed"], "", &Scope::default(), &CancellationToken::new())
-            .run(read)
-            .await;
+        let end = self.launch(&["run", "view", &run, "--log-failed"], "").run(read).await;
         digester.feed(without_prefix(&line));
         Some(digester.finish().digest)
             .filter(|digest| matches!(end, Ok(End::Exited(0))) && !digest.trim().is_empty())
@@ -136,26 +132,17 @@ impl GitHub<'_> {
         let missing = |error: io::Error| {
             Error::Failed(format!("cannot run gh: {error}; install the GitHub CLI, which pull requests need"))
         };
-        self.launch(arguments, stdin, &Scope::default(), &CancellationToken::new())
-            .capture()
-            .await
-            .map_err(missing)
+        self.launch(arguments, stdin).capture().await.map_err(missing)
     }
 
-    fn launch<'a>(
-        &self,
-        arguments: &[&str],
-        stdin: &'a str,
-        scope: &'a Scope,
-        cancel: &'a CancellationToken,
-    ) -> Launch<'a> {
+    fn launch<'a>(&self, arguments: &[&str], stdin: &'a str) -> Launch<'a> {
         let (mut command, mut env) = (Command::new("gh"), Env::default().without_secrets());
         REPOSITORY_VARIABLES
             .iter()
             .chain(&["GH_FORCE_TTY", "CLICOLOR_FORCE"])
             .for_each(|name| env.unset(name));
         env.apply(command.args(arguments).current_dir(&self.0.dir).env("GH_PROMPT_DISABLED", "1"));
-        Launch { command, kind: Kind::Tool, stdin: stdin.as_bytes(), limit: TIME_LIMIT, scope, cancel }
+        Launch::tool(command, stdin.as_bytes(), TIME_LIMIT)
     }
 }
 

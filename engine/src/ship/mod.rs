@@ -122,35 +122,33 @@ pub(crate) async fn wait_for_ci(journal: &Journal<'_>) -> Result<()> {
 
 /// Records the stories that someone else has merged. Returns what kept it from finding out.
 pub(crate) async fn notice_merges(project: &Project, store: &Store) -> Result<Vec<String>> {
-    let (main, mut problems) = (&Git::new(&project.root), Vec::new());
+    let mut problems = Vec::new();
     for row in store.unshipped_stories()? {
         if !matches!(row.standing, Standing::AwaitingCi | Standing::AwaitingApproval | Standing::Built) {
             continue;
         }
         let Ok(_owner) = Ownership::take(&project.state_dir, &row.story) else { continue };
         let journal = &Journal::open(project, store, &row.story, &|_| ())?;
-        let look = async {
-            let state = &journal.state();
-            let merged = match GitHub(main).pull_request_of(state).await? {
-                Some(pull_request) => pull_request.merged_as(),
-                None => {
-                    main.base_tip(&state.setup.config, &state.setup.base_branch).await?;
-                    let is_merged = is_on_base(main, state).await?;
-                    state.ship_commit.clone().filter(|_| is_merged)
-                }
-            };
-            let Some(commit) = merged else { return Ok(()) };
-            finish(journal, &commit, None).await
-        };
-        problems.extend(
-            look.await.err().map(|error| format!("cannot tell whether {} is merged: {error}", row.story)),
-        );
+        if let Err(error) = finish_if_merged(journal).await {
+            problems.push(format!("cannot tell whether {} is merged: {error}", row.story));
+        }
     }
-    problems.extend(
-        undo::notice_merges(project, store)
-            .await
-            .err()
-            .map(|error| format!("cannot tell whether an undo is merged: {error}")),
-    );
+    if let Err(error) = undo::notice_merges(project, store).await {
+        problems.push(format!("cannot tell whether an undo is merged: {error}"));
+    }
     Ok(problems)
+}
+
+async fn finish_if_merged(journal: &Journal<'_>) -> Result<()> {
+    let (state, main) = (&journal.state(), &Git::new(&journal.project.root));
+    let merged = match GitHub(main).pull_request_of(state).await? {
+        Some(pull_request) => pull_request.merged_as(),
+        None => {
+            main.base_tip(&state.setup.config, &state.setup.base_branch).await?;
+            let is_merged = is_on_base(main, state).await?;
+            state.ship_commit.clone().filter(|_| is_merged)
+        }
+    };
+    let Some(commit) = merged else { return Ok(()) };
+    finish(journal, &commit, None).await
 }

@@ -133,20 +133,22 @@ impl PullRequest {
             .iter()
             .filter(|check| check.ended_as(&["FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE"]));
         let failed: Vec<_> = failed.map(|check| (*check).clone()).collect();
-        let stuck = checks.iter().find(|check| check.ended_as(&["CANCELLED", "ACTION_REQUIRED"]));
-        let (limit, lack) = match checks.is_empty() {
-            _ if !failed.is_empty() => return Some(Readiness::Failed(failed)),
-            _ if stuck.is_some() => {
-                let name = stuck.map_or("", |check| &check.name);
-                return Some(Readiness::Refused(format!(
-                    "the check `{name}` of {url} was cancelled or needs an approval; run it again"
-                )));
-            }
-            true => (ci.grace_minutes, "no checks; set up CI, or take `ci` out of ship.steps"),
-            false if checks.iter().all(|check| check.ended_as(&["SUCCESS", "SKIPPED", "NEUTRAL"])) => {
-                return None;
-            }
-            false => (ci.minutes, "checks that have not finished; see to them, or raise ship.ci.minutes"),
+        if !failed.is_empty() {
+            return Some(Readiness::Failed(failed));
+        }
+        if let Some(CiCheck { name, .. }) =
+            checks.iter().find(|check| check.ended_as(&["CANCELLED", "ACTION_REQUIRED"]))
+        {
+            return Some(Readiness::Refused(format!(
+                "the check `{name}` of {url} was cancelled or needs an approval; run it again"
+            )));
+        }
+        let (limit, lack) = if checks.is_empty() {
+            (ci.grace_minutes, "no checks; set up CI, or take `ci` out of ship.steps")
+        } else if checks.iter().all(|check| check.ended_as(&["SUCCESS", "SKIPPED", "NEUTRAL"])) {
+            return None;
+        } else {
+            (ci.minutes, "checks that have not finished; see to them, or raise ship.ci.minutes")
         };
         let waited = duration(limit.duration().as_secs_f64());
         Some(if since_push < limit.duration() {

@@ -43,8 +43,7 @@ pub async fn undo(cwd: &Path, wanted: &str, cancel: &CancellationToken) -> Resul
         if state.has_started() { state.setup.base_branch.clone() } else { main.base_branch(config).await? };
     let tip = main.base_tip(config, &base).await?;
 
-    let recorded = state.ship_commit.clone().filter(|_| state.is_shipped);
-    let reverted = match recorded {
+    let reverted = match state.ship_commit.filter(|_| state.is_shipped) {
         Some(commit) if main.is_ancestor(&commit, &tip).await? => Some(commit),
         _ if stories_on(main, config, &base).await?.contains(&id.to_lowercase()) => {
             latest_commit(main, &[&tip], id).await?.map(|(commit, _)| commit)
@@ -54,42 +53,44 @@ pub async fn undo(cwd: &Path, wanted: &str, cancel: &CancellationToken) -> Resul
     let reverted = reverted.ok_or_else(|| Error::Usage(format!("{base} has no commit of {id} to undo")))?;
     let dependents: Vec<_> = backlog.dependents(id).iter().map(|story| story.id.clone()).collect();
     let shipped_dependents: Vec<_> = dependents.iter().filter(|id| backlog.is_done(id)).cloned().collect();
-    let undone = |commit, pull_request| Undone {
-        story: id.clone(),
-        reverted: reverted.clone(),
-        commit,
-        pull_request,
-        dependents: dependents.clone(),
-        shipped_dependents: shipped_dependents.clone(),
+    let blame_dependents = |error| match shipped_dependents.join(", ") {
+        none if none.is_empty() => error,
+        ids => Error::Failed(format!("{error}. These depend on it, and may have to be undone first: {ids}")),
     };
-    if let Some(open) = pending(store)?.into_iter().find(|open| open.story.id == *id) {
-        return Ok(undone(open.commit, Some(open.url)));
-    }
-    let commit =
-        make_revert(project, story, &reverted, &tip, cancel).await.map_err(
-            |error| match &shipped_dependents[..] {
-                [] => error,
-                shipped => Error::Failed(format!(
-                    "{error}. These depend on it, and may have to be undone first: {}",
-                    shipped.join(", ")
-                )),
-            },
-        )?;
+    let (commit, pull_request) = match pending(store)?.into_iter().find(|open| open.story.id == *id) {
+        Some(open) => (open.commit, Some(open.url)),
+        None => {
+            let commit =
+                make_revert(project, story, &reverted, &tip, cancel).await.map_err(blame_dependents)?;
+            let pull_request = ship_revert(project, store, story, &base, &reverted, &commit).await?;
+            (commit, pull_request)
+        }
+    };
+    Ok(Undone { story: id.clone(), reverted, commit, pull_request, dependents, shipped_dependents })
+}
+
+/// Puts `commit` on the base as a story would get there. Returns its pull request, if it needs one.
+async fn ship_revert(
+    project: &Project,
+    store: &Store,
+    story: &Story,
+    base: &str,
+    reverted: &str,
+    commit: &str,
+) -> Result<Option<String>> {
+    let (config, main, id) = (&project.config, &Git::new(&project.root), &story.id);
     if !config.ship.has(ShipStep::Pr) {
-        land(main, config, &base, &commit).await?;
-        settle(project, store, story, &base, &commit).await?;
-        return Ok(undone(commit, None));
+        land(main, config, base, commit).await?;
+        return settle(project, store, story, base, commit).await.map(|()| None);
     }
-    let branch = format!("{}undo-{}-{}", config.branch_prefix, slug(id), short(&commit));
-    land::push(main, config, &branch, &commit, Some("")).await?;
-    let (title, body) = (
-        format!("Undo {id}: {}", story.title),
-        format!("This reverts {reverted}.\n\n{}\n", undo_trailer(id)),
-    );
-    let (number, url) = GitHub(main).open(config, &base, &branch, &title, &body).await?;
-    let new = Pending { story: story.clone(), base, commit: commit.clone(), number, url: url.clone() };
-    store.atomically(|| store.set_note(PENDING, &[pending(store)?, vec![new]].concat()))?;
-    Ok(undone(commit, Some(url)))
+    let branch = format!("{}undo-{}-{}", config.branch_prefix, slug(id), short(commit));
+    land::push(main, config, &branch, commit, Some("")).await?;
+    let title = format!("Undo {id}: {}", story.title);
+    let body = format!("This reverts {reverted}.\n\n{}\n", undo_trailer(id));
+    let (number, url) = GitHub(main).open(config, base, &branch, &title, &body).await?;
+    let new =
+        Pending { story: story.clone(), base: base.into(), commit: commit.into(), number, url: url.clone() };
+    change_pending(store, |all| all.push(new)).map(|()| Some(url))
 }
 
 /// An undo whose pull request is open.
@@ -108,6 +109,14 @@ fn pending(store: &Store) -> Result<Vec<Pending>> {
     Ok(store.note(PENDING)?.unwrap_or_default())
 }
 
+fn change_pending(store: &Store, change: impl FnOnce(&mut Vec<Pending>)) -> Result<()> {
+    store.atomically(|| {
+        let mut all = pending(store)?;
+        change(&mut all);
+        store.set_note(PENDING, &all)
+    })
+}
+
 pub(super) async fn notice_merges(project: &Project, store: &Store) -> Result<()> {
     for Pending { story, base, commit, number, .. } in pending(store)? {
         match GitHub(&Git::new(&project.root)).view(&number.to_string()).await? {
@@ -117,10 +126,7 @@ pub(super) async fn notice_merges(project: &Project, store: &Store) -> Result<()
             }
             _ => {}
         }
-        let others = || {
-            Ok::<_, Error>(Vec::from_iter(pending(store)?.into_iter().filter(|open| open.number != number)))
-        };
-        store.atomically(|| store.set_note(PENDING, &others()?))?;
+        change_pending(store, |all| all.retain(|open| open.number != number))?;
     }
     Ok(())
 }

@@ -23,6 +23,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::files::short_hash;
+use crate::words::id_from;
 use progress::Trackers;
 use style::Style;
 
@@ -111,10 +112,7 @@ impl Story {
     /// The same sentence gives the same id, so that running it again resumes it.
     pub fn from_sentence(sentence: &str) -> Self {
         let title = one_line(sentence);
-        let words =
-            title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..=20).contains(&word.len()));
-        let hash = short_hash(&title);
-        let id = words.take(4).chain([&hash[..6]]).collect::<Vec<_>>().join("-").to_lowercase();
+        let id = id_from(&title, 4, &short_hash(&title)[..6]);
         Self { id, title: title.chars().take(72).collect(), text: sentence.trim().into(), ..Self::default() }
     }
 

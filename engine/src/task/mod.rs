@@ -1,6 +1,7 @@
 //! Background tasks: one Claude worker, with a fresh context, a time limit and a builder's guards.
 
 mod brief;
+mod ending;
 mod place;
 mod supervisor;
 
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::Claude;
 use crate::alert::Audience;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Stop};
 use crate::git::Git;
 use crate::pipeline::Event;
 use crate::process::Identity;
@@ -157,7 +158,7 @@ pub(crate) async fn give_up(workshop: &Workshop, id: &str) -> Result<Work> {
     let (mut work, _) = workshop.ledger().change(id, |work| {
         require_blocked(work)?;
         workshop.store.append(id, &Event::Withdrawn)?;
-        Ok(Some(work.end(Err(Error::cancelled().to_string()), "")))
+        Ok(Some(work.end(Err(Stop::Requested.to_string()), "")))
     })?;
     let task = work.task()?.clone();
     salvage(&workshop.project, &work, &task).await.map(|_| work)

@@ -7,14 +7,13 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use super::brief::{self, Report};
+use super::ending::Ended;
 use super::place::Place;
 use crate::agent::answers::schema;
-use crate::agent::{self, Claude, Crew, Outcome, Session};
+use crate::agent::{Claude, Crew, Outcome, Session, Turn};
 use crate::checks::Shell;
-use crate::decision::Question;
 use crate::error::{Error, Result};
 use crate::limits::Pauses;
-use crate::pipeline::Event;
 use crate::time::since;
 use crate::words::duration;
 use crate::work::{Keeper, Ledger, Status, Work, Workshop};
@@ -29,52 +28,18 @@ pub async fn supervise(workshop: &Workshop, id: &str) -> Result<()> {
         Ok(None)
     })?;
     let task = work.task()?.clone();
-    let place = loop {
-        // The supervisor that asked the question may not quite have exited.
-        match Place::take(project, &work, &task)? {
-            Some(place) => break place,
-            None => tokio::time::sleep(Duration::from_millis(20)).await,
-        }
-    };
+    let busy = || Error::Busy(format!("another Foreman is at work in {}", task.folder.display()));
+    let place = Place::take(project, &work, &task)?.ok_or_else(busy)?;
     let report = tokio::select! {
         report = run(workshop, id, &place) => report,
         never = keep_watch(ledger, id, project.config.tasks.progress_minutes.duration()) => never,
     };
-    let filled = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-    let (summary, question, mut error) = match report {
-        Ok(Report { summary, question, error }) => (Some(summary), filled(question), filled(error)),
-        Err(error) => (None, None, Some(error.to_string())),
+    let mut ended = Ended::from(report);
+    let whereabouts = ended.keep_work(place, &work.label).await;
+    let Err(cause) = ledger.change(id, |work| ended.record(work, ledger.store, &whereabouts).map(Some))
+    else {
+        return Ok(());
     };
-    let subject = if question.is_some() || error.is_some() { "Unfinished work on: " } else { "" };
-    let message = format!("{subject}{}\n\n{}", work.label, summary.as_deref().unwrap_or_default());
-    let whereabouts = match place.save(crate::output::plain(&message).trim()).await {
-        Ok(whereabouts) if question.is_some() => whereabouts,
-        Ok(whereabouts) => {
-            place.clear(whereabouts.clone()).await.unwrap_or_else(|error| format!("{whereabouts} {error}"))
-        }
-        Err(cause) => {
-            error.get_or_insert(format!("its work could not be committed: {cause}"));
-            format!("Its work is in {}.", task.folder.display())
-        }
-    };
-    let ended = ledger.change(id, |work| {
-        let more = format!("{}\n{whereabouts}", summary.as_deref().unwrap_or_default());
-        (work.task()?.summary, work.task()?.whereabouts) = (summary, Some(whereabouts.clone()));
-        if let Some(question) = question {
-            workshop
-                .store
-                .append(id, &Event::Asked { question: Question::from_worker(&work.label, &question) })?;
-            (work.status, work.updated) = (Status::Blocked, Timestamp::now());
-            let asks = format!("is waiting on you\n{question}\nAnswer with: foreman task answer {id} \"…\"");
-            work.task()?.question = Some(question);
-            return Ok(Some(work.alert("❓", &asks)));
-        }
-        if error.is_none() {
-            work.task()?.percent = 100;
-        }
-        Ok(Some(work.end(error.map_or(Ok(""), Err), more.trim())))
-    });
-    let Err(cause) = ended else { return Ok(()) };
     let lost = |work: &mut Work| work.end(Err(cause.to_string()), &whereabouts);
     Keeper::new(&project.state_dir, work).conclude(lost, &workshop.cancel).await
 }
@@ -116,10 +81,10 @@ async fn run(workshop: &Workshop, id: &str, place: &Place<'_>) -> Result<Report>
         let (log, task) = (&work.log(&project.state_dir), work.task()?);
         let session = &match task.session.clone() {
             Some(id) => Session { id, resumed_at_usd: Some(task.session_cost_usd) },
-            None => Session { id: uuid::Uuid::new_v4().to_string(), resumed_at_usd: None },
+            None => Session::fresh(),
         };
         let budget_usd = project.config.budget.story_usd.map(|cap| cap.0 - task.cost_usd);
-        let turn = agent::Task { stage: &stage, worktree, brief, schema, session, budget_usd, log };
+        let turn = Turn { stage: &stage, worktree, brief, schema, session, budget_usd, log };
         let (began, finished) = (Timestamp::now(), crew.run(turn, cancel, |_| ()).await?);
         ledger.change(id, |work| {
             let task = work.task()?;

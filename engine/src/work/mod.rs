@@ -8,7 +8,8 @@ mod keeper;
 mod ledger;
 mod sweep;
 mod view;
-mod watch;
+mod wait;
+mod workshop;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -29,8 +30,9 @@ pub(crate) use keeper::Keeper;
 pub(crate) use ledger::Ledger;
 pub(crate) use sweep::{Swept, sweep};
 pub use view::View;
-pub(crate) use watch::Current;
-pub use watch::{Until, Workshop};
+pub use wait::Until;
+pub(crate) use workshop::Current;
+pub use workshop::Workshop;
 
 const LONGEST_LABEL: usize = 100;
 const LONGEST_STEP: usize = 300;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{Detail, Kind, Status, Work};
-use crate::words::duration;
+use crate::words::{duration, rounded_usd, truncated};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct View {
@@ -76,7 +76,7 @@ impl Work {
                 branch: task.branch.as_ref().map(|branch| branch.name.clone()),
                 folder: task.branch.is_none().then(|| task.folder.clone()),
                 whereabouts: task.whereabouts.clone(),
-                cost_usd: (task.cost_usd * 1e6).round() / 1e6,
+                cost_usd: rounded_usd(task.cost_usd),
             }),
             Detail::Stories => None,
         };
@@ -112,7 +112,7 @@ impl View {
             Some(Particulars::Task { question, .. }) => question.as_ref(),
             _ => None,
         };
-        let latest = crate::words::truncated(self.error.as_ref().or(question).unwrap_or(&self.doing), 200);
+        let latest = truncated(self.error.as_ref().or(question).unwrap_or(&self.doing), 200);
         let (status, time) = (self.status.name(), duration(self.seconds as f64));
         format!(
             "{}  {status:8} {time:>7}  {}{}{latest}",
