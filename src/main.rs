@@ -20,7 +20,13 @@ use crate::print::{Exit, Printer};
 fn main() -> ExitCode {
     // SAFETY: no other thread has started.
     unsafe { foreman_engine::alert::reclaim() };
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| {
+        let wants_json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
+        if wants_json && error.use_stderr() {
+            Printer { json: true }.result(&serde_json::json!({"error": error.to_string()}), String::new);
+        }
+        error.exit()
+    });
     if std::env::var_os("FOREMAN_DEBUG").is_some() {
         tracing_subscriber::fmt()
             .with_writer(std::io::stderr)

@@ -33,7 +33,12 @@ pub fn read_text(path: &Path) -> Result<String, ReadError> {
     if malformed || text.contains('\0') {
         return Err(ReadError::NotText(path.into()));
     }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(normalised(&text))
+}
+
+/// Without a byte order mark, and with `\n` for line ends.
+pub fn normalised(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// As [`read_text`], with `None` for a file that is not there.

@@ -26,8 +26,8 @@ pub struct Shown {
 }
 
 fn role_named<'a>(config: &'a Config, name: &str) -> Result<Role<'a>> {
-    if name == Role::EVERY.name {
-        return Ok(Role::EVERY);
+    if let Some(role) = [Role::EVERY, Role::WORKER].into_iter().find(|role| role.name == name) {
+        return Ok(role);
     }
     config.roles.named(name).map_err(|unknown| Error::Usage(format!("{unknown}, or `all` for every one")))
 }

@@ -104,7 +104,7 @@ impl Play {
         assert_eq!(self.passed_by, ["compliance", "security", "tester"]);
         let (roll, base, commit) = (self.roll(), self.new_commit(), self.new_commit());
         if roll > 5 {
-            return self.record(Event::Shipped { commit });
+            return self.record(Event::Shipped { commit, smoke_failures: Vec::new() });
         }
         if roll == 5 {
             if !std::mem::replace(&mut self.ci_has_failed, true) {

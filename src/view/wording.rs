@@ -35,7 +35,7 @@ pub fn step_result(event: &Event, state: &State) -> Option<(Tone, String)> {
             (Tone::Bad, rules.join("; "))
         }
         Event::CommitRefused { reason } => (Tone::Bad, reason.clone()),
-        Event::Shipped { commit } => {
+        Event::Shipped { commit, .. } => {
             (Tone::Good, format!("{} is at {}", state.setup.base_branch, short(commit)))
         }
         _ => return None,

@@ -65,6 +65,7 @@ fn a_damaged_database_is_named_with_the_way_out_which_works() {
         world.sh(damage);
         assert_refused(world.build(), 1, &["foreman.db", "it is damaged. Move it away"]);
     }
+    assert_refused(world.foreman(&["doctor"]), 1, &["FAIL  records"]);
     world.sh("mv .foreman/foreman.db* ..; mv ../spare.json foreman.config.json");
     builder_adds_nothing(&world);
     world.build().expect("shipped", 1);
@@ -92,12 +93,45 @@ fn a_worktree_deleted_under_a_stage_is_made_again_from_the_last_commit() {
 }
 
 #[test]
+fn a_builders_work_outlasts_a_pruned_worktree() {
+    let world = world();
+    harm_during(&world, "developer", 1, "rm -rf .git/worktrees");
+    assert_refused(world.build(), 1, &["no longer known to git"]);
+    builder_adds_nothing(&world);
+    world.build().expect("shipped", 1);
+}
+
+#[test]
+fn a_builders_work_outlasts_a_crash_and_a_move_of_the_project() {
+    let mut world = world();
+    harm_during(&world, "developer", 1, "kill -9 $(cut -d- -f1 .foreman/locks/story-s-1.owner)");
+    assert_eq!(world.build().code, -1);
+    world.sh("mv \"$PWD\" ../moved");
+    world.project = world.root.join("moved");
+    builder_adds_nothing(&world);
+    world.build().expect("shipped", 1);
+    assert_eq!(world.processes(), [""; 0]);
+}
+
+#[test]
+fn a_hook_that_cannot_run_and_a_lost_identity_cost_no_round() {
+    let world = world();
+    world.write(".git/hooks/pre-commit", "#!/usr/bin/env bash\nlint-staged\n");
+    assert_refused(world.build(), 2, &["a commit hook needs a program", "lint-staged: command not found"]);
+    world.sh("rm .git/hooks/pre-commit");
+    world.build().expect("shipped", 1);
+
+    let world = self::world();
+    harm_during(&world, "developer", 1, "mv ~/.gitconfig ..; git config user.useConfigOnly true");
+    assert_refused(world.build(), 2, &["user.name"]);
+    world.sh("mv ../.gitconfig ~");
+    world.build().expect("shipped", 1);
+}
+
+#[test]
 fn a_stale_git_lock_is_named_and_never_removed_from_the_users_checkout() {
     let world = world();
     harm_during(&world, "tester", 0, "touch .git/index.lock .git/worktrees/w1/index.lock");
-    let ran = world.build();
-    assert_ne!(ran.json["outcome"], "shipped");
-    assert_has(ran.stdout, &["index.lock"]);
     assert_has(world.build().expect("built", 1).stdout, &[".git/index.lock"]);
     world.sh("rm .git/index.lock; touch .git/refs/heads/story/s-1.lock");
     assert_refused(world.build(), 1, &["s-1.lock"]);

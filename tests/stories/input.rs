@@ -150,3 +150,10 @@ fn a_config_under_a_name_that_is_nearly_right_is_not_skipped() {
         assert_has(world.build().stderr, &[name, "rename it to foreman.config.json"]);
     }
 }
+
+#[test]
+fn a_wrong_argument_is_json_too() {
+    let ran = World::new().foreman(&["run", "--json", "--workers", "33"]);
+    assert_eq!(ran.code, 2);
+    assert_has(&ran.json["error"], &["--workers"]);
+}

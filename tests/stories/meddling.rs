@@ -10,6 +10,10 @@ fn backlog(count: usize, config: Value) -> World {
     World::with_backlog(count, lean(config), |_| String::new())
 }
 
+fn depends(n: usize) -> String {
+    ["", "depends_on: S-1"][n - 1].into()
+}
+
 /// Runs each script once, in the checkout, while that story's tester is at work.
 fn meddle(world: &World, scripts: &[(&str, &str)]) {
     let command = |(story, script): &(&str, &str)| {
@@ -50,7 +54,7 @@ fn a_story_that_is_withdrawn_in_any_way_is_not_merged() {
 
 #[test]
 fn a_story_whose_dependency_is_undone_is_not_merged() {
-    let world = World::with_backlog(2, lean(json!({})), |n| ["", "depends_on: S-1"][n - 1].into());
+    let world = World::with_backlog(2, lean(json!({})), depends);
     meddle(&world, &[("S-2", &format!("'{FOREMAN}' undo S-1"))]);
     assert_has(world.run(&[]).stdout, &["S-1, which it depends on, is undone"]);
     assert_eq!(world.shipped_on("trunk"), ["S-1"]);
@@ -82,24 +86,79 @@ fn a_run_keeps_its_base_and_its_checks_whatever_happens_to_the_checkout() {
 
 #[test]
 fn what_a_teammate_has_pushed_counts_though_nobody_has_pulled() {
-    let world = shipping(6, json!({"steps": ["push", "merge"]}));
-    world.sh("git clone -q ../remote.git ../theirs; cd ../theirs/stories
-        sed -i s/todo/done/ S-1.md; sed -i s/todo/in-progress/ S-2.md; echo '- and more' >> S-3.md; git rm -q S-4.md
-        echo '# Something else entirely' > S-7.md; git add -A; git commit -qm Groom; git push -q");
-    meddle(
-        &world,
-        &[(
-            "S-5",
-            "cd ../theirs; sed -i s/todo/retired/ stories/S-5.md; git commit -qam Retire; git push -q",
-        )],
-    );
+    let world = shipping(9, json!({"steps": ["push", "merge"]}));
+    world.sh("sed -i s/todo/draft/ stories/S-[67].md; git commit -qam Drafts; git push -q
+        git clone -q ../remote.git ../theirs; cd ../theirs/stories
+        sed -i s/todo/done/ S-1.md; sed -i s/todo/in-progress/ S-2.md; echo 'Be brief.' | tee -a S-3.md S-9.md; git rm -q S-4.md
+        sed -i s/draft/todo/ S-6.md; sed -i '3a blocker: legal must sign off' S-8.md
+        echo '# Something else entirely' > S-10.md; git add -A; git commit -qm Groom; git push -q");
+    world.sh("sed -i s/draft/todo/ stories/S-7.md; echo 'Be long.' >> stories/S-9.md");
+    let retire = "cd ../theirs; git pull -q; sed -i s/todo/retired/ stories/S-5.md; git commit -qam Retire; git push -q";
+    meddle(&world, &[("S-5", retire)]);
     let ran = world.run(&[]);
-    assert_eq!((ran.code, world.shipped_on_remote()), (0, vec!["S-6".into()]), "{ran:#?}");
-    assert_has(
-        ran.stdout + &ran.stderr,
-        &["someone has it in progress", "has changed on origin/trunk", "stories/S-7.md"],
+    assert_eq!(
+        json!([ran.code, world.shipped_on_remote()]),
+        json!([0, ["S-3", "S-6", "S-7", "S-10"]]),
+        "{ran:#?}"
     );
-    assert_eq!((world.briefs().len(), world.run(&[]).json["stories"].clone()), (6, json!([])));
+    assert_has(
+        &ran.stdout,
+        &["someone has it in progress", "legal must sign off", "both here and on the base"],
+    );
+    assert_lacks(ran.stderr, &["warning"]);
+    assert!(
+        world.briefs().iter().any(|request| request.story == "S-3" && request.brief.contains("Be brief."))
+    );
+    assert_eq!(world.run(&[]).json["stories"], json!([]));
+}
+
+#[test]
+fn a_story_undone_on_the_remote_is_open_again_though_the_checkout_says_done() {
+    let world =
+        World::with_backlog(2, lean(json!({"ship": {"steps": ["push", "merge"]}})), depends).with_remote();
+    world.build().expect("shipped", 1);
+    world.sh("git pull -q");
+    world.foreman(&["undo", "S-1"]);
+    world.foreman(&["build", "S-2", "--json"]).expect("blocked", 0);
+    world.build().expect("shipped", 1);
+}
+
+#[test]
+fn a_branch_from_before_the_stories_changes_nothing() {
+    let world = backlog(2, json!({}));
+    meddle(&world, &[("S-1", "git checkout -qb old HEAD^")]);
+    assert_eq!((world.run(&[]).code, world.shipped_on("trunk").len()), (0, 2));
+}
+
+#[test]
+fn done_on_a_storys_own_branch_meets_no_dependency() {
+    let world = World::with_backlog(2, lean(json!({"baseBranch": "trunk", "ship": {"steps": []}})), depends);
+    world.build().expect("built", 1);
+    world.sh("git checkout -q story/s-1");
+    assert_has(&world.run(&[]).json["unreachable"], &["S-2", "built, and not on the base"]);
+    assert_eq!(world.starts("S-2", "architect"), 0);
+}
+
+#[test]
+fn a_story_reverted_by_hand_holds_up_its_dependents_and_is_built_afresh_only_by_name() {
+    let world = World::with_backlog(2, lean(json!({})), depends);
+    world.build().expect("shipped", 1);
+    world.sh("git revert --no-edit HEAD");
+    assert_has(&world.run(&[]).json["unreachable"], &["S-2", "is open again"]);
+    world.build().expect("shipped", 1);
+    assert!(world.has("S-1.sh") && world.starts("S-1", "architect") == 2);
+}
+
+#[test]
+fn a_builders_edits_to_other_stories_do_not_ship() {
+    let world = backlog(3, json!({}));
+    let work = format!(
+        "{}; sed -i s/todo/done/ stories/S-2.md; rm stories/S-3.md",
+        crate::support::backlog::work("S-1")
+    );
+    world.script_backlog(move |request| turns(request, "developer", 1, &[Reply::bash(&work)]));
+    world.build().expect("shipped", 1);
+    assert_eq!(world.sh("git diff --name-only HEAD^ -- stories"), "stories/S-1.md");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::support::*;
 const ALL_STEPS: [&str; 4] = ["push", "pr", "ci", "merge"];
 
 impl World {
-    fn with_remote(self) -> Self {
+    pub fn with_remote(self) -> Self {
         self.sh("git init -q --bare -b trunk ../remote.git; git remote add origin ../remote.git; git push -qu origin trunk");
         self.add_program("gh", include_str!("support/gh.py"));
         self
@@ -142,6 +142,7 @@ fn a_failed_smoke_test_halts_shipping_until_the_owner_clears_it() {
     }
     let [decision] = &world.decisions()[..] else { panic!("one decision") };
     assert_has(decision, &["after S-1 shipped", "HTTP 500"]);
+    assert_has(&world.foreman(&["report", "--json"]).json["worth_a_look"], &["S-1", "smoke test failed"]);
     assert_eq!(world.foreman(&["undo", "S-1"]).code, 0);
     is_well.store(true, SeqCst);
     world.foreman(&["decide", "answer", decision["id"].as_str().unwrap(), "clear"]);

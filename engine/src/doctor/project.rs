@@ -23,6 +23,12 @@ pub async fn lines(project: &Project, user: &UserDirs) -> Vec<Line> {
     let mut lines = vec![
         config(project),
         Line::of("git", git(project).await),
+        Line::of(
+            "records",
+            store()
+                .and_then(|store| store.examine())
+                .map(|()| Line::ok("records", project.state_dir.display())),
+        ),
         Line::of("story files", async { stories(project, &store()?).await }.await),
         Line::of("traits", traits(project)),
         Line::of("role agents", role_agents(project, user)),

@@ -1,7 +1,6 @@
 //! The files that differ between two commits, with their text before and after.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use super::{Git, records};
 use crate::error::Result;
@@ -12,21 +11,13 @@ const MOST_BYTES_READ: usize = 1 << 20;
 
 impl Git {
     pub async fn changes(&self, from: &str, to: &str) -> Result<Vec<FileChange>> {
-        self.changes_in(from, to, []).await
+        self.changes_in(from, to, &[]).await
     }
 
-    /// With no `places`, anywhere.
-    pub async fn changes_in(
-        &self,
-        from: &str,
-        to: &str,
-        places: impl IntoIterator<Item = PathBuf>,
-    ) -> Result<Vec<FileChange>> {
-        let raw = self
-            .call(&["--literal-pathspecs", "diff-tree", "-r", "-z", "-M", "--raw", from, to, "--"])
-            .args(places)
-            .bytes()
-            .await?;
+    /// `places` are pathspecs. With none, anywhere.
+    pub async fn changes_in(&self, from: &str, to: &str, places: &[String]) -> Result<Vec<FileChange>> {
+        let raw =
+            self.call(&["diff-tree", "-r", "-z", "-M", "--raw", from, to, "--"]).args(places).bytes().await?;
         if raw.is_empty() {
             return Ok(Vec::new());
         }

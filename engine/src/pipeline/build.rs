@@ -11,10 +11,11 @@ use super::journal::{Journal, Progress, Watch};
 use super::owner::Ownership;
 use super::pick_up::PickUp;
 use super::shift::{Seat, Shift};
-use super::{Outcome, State, Summary, Wait};
+use super::{Outcome, Setup, State, Summary, Wait};
 use crate::agent::Outage;
 use crate::agent::answers::Finding;
 use crate::error::{Error, Result};
+use crate::git::Git;
 use crate::limits::Pauses;
 use crate::store::Store;
 use crate::story::{Backlog, Status, Story};
@@ -75,6 +76,11 @@ pub async fn build(
     let backlog = Backlog::read(project, store).await?;
     let story = find_story(project, store, &backlog, cwd, order.story)?;
     let ownership = Ownership::take(&project.state_dir, &story.id)?;
+    if backlog.is_reopened(&story.id) {
+        let journal = Journal::open(project, store, &story.id, &|_| ())?;
+        let Setup { config, base_branch, .. } = journal.state().setup;
+        ship::forget(&journal, &Git::new(&project.root).base_tip(&config, &base_branch).await?).await?;
+    }
     if let Some(summary) = refuse(project, &State::load(store, &story.id)?, &story, &backlog, &order)? {
         return Ok(summary);
     }

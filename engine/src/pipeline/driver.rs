@@ -21,8 +21,8 @@ pub(super) struct Driver<'a> {
     pub crew: Crew,
     pub shift: &'a Shift,
     pub cancel: &'a CancellationToken,
-    /// `None` if the checkout lacked its file.
-    pub status_when_picked: Option<Status>,
+    /// Its status in the backlog when it was picked up, if it was there.
+    pub listed_as: Option<Status>,
 }
 
 /// What a story has to itself. These are always taken in this order, after its seat, so that no two stories wait on each other.
@@ -47,6 +47,9 @@ impl Driver<'_> {
             self.hold(seat, &mut held, state, &step).await?;
             if step.spends() {
                 self.require_wanted(state).await?;
+            }
+            if matches!(step, Step::Commit | Step::CheckTree) {
+                self.worktree.require_intact()?;
             }
             match step {
                 Step::CheckBase => self.check_base(state).await,
@@ -112,6 +115,9 @@ impl Driver<'_> {
     pub async fn enter(&self, story: &str, was_held: bool) -> Result<()> {
         let (state, worktree) = (&self.journal.state(), &self.worktree);
         worktree.slot.hold_for(story)?;
+        if was_held && !worktree.exists() && worktree.dir().exists() {
+            worktree.rejoin(&state.setup.branch, &state.head).await?;
+        }
         if !(was_held && worktree.exists()) {
             let checked_out = worktree.check_out(Some(&state.setup.branch), &state.head).await;
             return checked_out.or_else(|error| worktree.slot.let_go().and(Err(error)));
@@ -142,6 +148,7 @@ impl Driver<'_> {
     /// Frees the worktree for the next story, with this one's work safe on its branch.
     pub async fn leave(&self) -> Result<()> {
         self.worktree.slot.scope().end_all().await;
+        self.worktree.require_intact()?;
         self.secure_work().await?;
         let State { setup, head, ship_commit, .. } = self.journal.state();
         self.worktree.leave(&setup.branch, ship_commit.as_ref().unwrap_or(&head), &head).await?;

@@ -122,6 +122,8 @@ pub enum Event {
     Built,
     Shipped {
         commit: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        smoke_failures: Vec<String>,
     },
     /// The commit was found to be no longer on the base.
     Unshipped,

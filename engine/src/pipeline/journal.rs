@@ -1,13 +1,14 @@
 //! Recording a story's events, with all that follows from each: its state, its row, its alert.
 
-use foreman_config::Project;
+use foreman_config::{Name, Project};
 use parking_lot::Mutex;
 
-use super::{Event, State, Step, Wait};
+use super::{Event, Setup, State, Step, Wait};
 use crate::alert::{self, Alert};
 use crate::decision::Decision;
 use crate::error::Result;
 use crate::store::Store;
+use crate::story::Backlog;
 use crate::words::{count, short, truncated};
 
 /// What a front end may show while a story is built.
@@ -65,6 +66,13 @@ impl<'a> Journal<'a> {
         self.state.lock().0.clone()
     }
 
+    /// The backlog, beside the base that this story has.
+    pub async fn backlog(&self) -> Result<Backlog> {
+        let Setup { mut config, base_branch, .. } = self.state().setup;
+        config.base_branch = Some(Name(base_branch));
+        Backlog::read(&Project { config, ..self.project.clone() }, self.store).await
+    }
+
     pub fn record(&self, event: Event) -> Result<()> {
         let Self { story, store, .. } = self;
         let (state, id) = store.atomically(|| {
@@ -115,7 +123,7 @@ impl<'a> Journal<'a> {
             Event::Asked { question } => {
                 (Decision::of(story, id, question.clone()).alert(), question.summary.clone())
             }
-            Event::Shipped { commit } => {
+            Event::Shipped { commit, .. } => {
                 news("✅", format!("shipped as {} on {}", short(commit), setup.base_branch))
             }
             Event::Built => news("✅", format!("built on {}", setup.branch)),

@@ -42,11 +42,15 @@ impl PickUp<'_> {
     pub async fn run(&self, story: Story, order: Order<'_>, seat: &mut Option<Seat>) -> Result<()> {
         let Self { project, user, journal, shift, cancel } = *self;
         let key = story::slug(&story.id);
-        let status_when_picked =
-            story.file.as_ref().is_some_and(|file| project.root.join(file).exists()).then_some(story.status);
+
         let (slot, _slot_lock) = Slot::claim(user, &project.root, Some(&key), cancel).await?;
         let was_held = slot.is_held_by(&key) && self.recover(&slot).await?;
         self.notice_unshipping(&story).await?;
+        let state = journal.state();
+        if state.has_started() && !was_held {
+            Worktree::rescue_from_old_slot(&project.root, &project.config, &state.setup.branch, &slot)
+                .await?;
+        }
         let state = &Some(journal.state()).filter(|state| !state.is_undone).unwrap_or_default();
         let survey = self.survey(state, story, &order, was_held).await?;
         let retries = self.retries(state, &survey, &order);
@@ -79,7 +83,7 @@ impl PickUp<'_> {
             crew,
             shift,
             cancel,
-            status_when_picked,
+            listed_as: journal.backlog().await?.get(journal.story).map(|story| story.status),
         };
         driver.enter(&key, was_held).await?;
         let result = catch_up_and_drive(&driver, state.has_started(), survey, order.fix, seat).await;

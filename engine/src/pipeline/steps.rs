@@ -1,16 +1,15 @@
 //! The steps that code carries out alone.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::driver::Driver;
-use super::journal::{Journal, Progress};
+use super::journal::Progress;
 use super::{Event, State};
 use crate::checks::Shell;
 use crate::decision::{self, Question};
 use crate::error::{Error, Result, Stop};
 use crate::gate::Gate;
 use crate::git;
-use crate::story::Backlog;
 
 impl Driver<'_> {
     /// Each run logs to a folder of its own, since events refer to the logs.
@@ -67,10 +66,7 @@ impl Driver<'_> {
 
     pub(super) async fn commit(&self, state: &State) -> Result<()> {
         let (story, worktree) = (&state.setup.story, &self.worktree);
-        // The story is the owner's. No agent's edit to it counts or ships.
-        for file in story.own_files().iter().filter(|file| file.is_relative() && !file.starts_with("..")) {
-            worktree.restore(&state.base, file).await?;
-        }
+        self.restore_stories(state).await?;
         if !state.litter.is_empty() {
             worktree.remove_untracked(|file| crate::gate::is_litter(state, file)).await?;
         }
@@ -87,8 +83,42 @@ impl Driver<'_> {
                 let files = git::names(&worktree.git.changed_between(&state.base, &commit).await?);
                 self.journal.record(Event::Committed { commit, files })
             }
-            Err(reason) => self.journal.record(Event::CommitRefused { reason }),
+            Err(reason) => {
+                worktree.main.require_identity().await?;
+                self.journal.record(Event::CommitRefused { reason })
+            }
         }
+    }
+
+    /// Stories are the owner's. No agent's edit to this one ships, nor to another unless the plan names its file.
+    async fn restore_stories(&self, state: &State) -> Result<()> {
+        let is_inside = |file: &PathBuf| file.is_relative() && !file.starts_with("..");
+        let (mut files, folder) =
+            (state.setup.story.own_files(), PathBuf::from(&*state.setup.config.stories.dir));
+        if is_inside(&folder) {
+            let diff = [
+                "--literal-pathspecs",
+                "diff",
+                "--name-only",
+                "-z",
+                "--no-renames",
+                "--diff-filter=a",
+                &state.base,
+                "--",
+            ];
+            let mut touched = self.worktree.git.call(&diff).args([folder]).paths().await?;
+            touched.retain(|file| {
+                !state.plan.iter().flat_map(|plan| &plan.files).any(|named| file == Path::new(named))
+            });
+            if !touched.is_empty() {
+                let backlog = self.journal.backlog().await?;
+                files.extend(backlog.files().filter(|file| touched.contains(file)));
+            }
+        }
+        for file in files.into_iter().filter(is_inside) {
+            self.worktree.restore(&state.base, &file).await?;
+        }
+        Ok(())
     }
 
     pub(super) async fn check_tree(&self, state: &State) -> Result<()> {
@@ -124,10 +154,10 @@ impl Driver<'_> {
 
     /// Asks the owner, unless the story only has to wait for others.
     pub(super) async fn ask(&self, state: &State, question: Question) -> Result<()> {
-        let Journal { project, store, .. } = self.journal;
+        let store = self.journal.store;
         let blocker = state.plan.as_ref().filter(|plan| !plan.buildable && plan.owner_question.is_none());
         if let Some(blocker) = blocker.and_then(|plan| plan.blocker.as_deref()) {
-            let backlog = Backlog::read(project, store).await?;
+            let backlog = self.journal.backlog().await?;
             let mut after = backlog.leading_ids(blocker);
             after.retain(|id| !id.eq_ignore_ascii_case(self.journal.story));
             // One that shipped while the architect was at work counts too.

@@ -200,7 +200,7 @@ impl std::fmt::Display for Summary {
             Outcome::Built => format!("built as {commit} on {branch}"),
             Outcome::Failed => format!("failed, and its work is on {branch}"),
             Outcome::Blocked | Outcome::Running => format!("is {}", self.outcome.name()),
-            Outcome::Stopped => "stopped; starting it again resumes it".into(),
+            Outcome::Stopped => "stopped, with its work saved".into(),
         };
         let mut parts = vec![format!(
             "{story} {outcome} ({}, ${:.2})",

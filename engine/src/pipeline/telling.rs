@@ -52,7 +52,7 @@ pub fn describe(event: &Event, state: &State) -> Option<(Tone, String)> {
         Event::PullRequestOpened { url, .. } => (Tone::Quiet, format!("opened {url}")),
         Event::CiFailed { findings } => (Tone::Bad, format!("sent back: {}", findings.first()?.rule)),
         Event::Awaiting { .. } | Event::Built => (Tone::Quiet, state.standing().describe().into()),
-        Event::Shipped { commit } => (Tone::Good, format!("shipped as {}", short(commit))),
+        Event::Shipped { commit, .. } => (Tone::Good, format!("shipped as {}", short(commit))),
         Event::Stopped { why } => (Tone::Warn, format!("stopped: {why}")),
         _ => return None,
     })

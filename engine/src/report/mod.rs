@@ -57,7 +57,7 @@ pub struct Reported {
     pub cost_by_role: IndexMap<String, f64>,
 }
 
-/// Something that a story passed with, on an agent's word alone.
+/// Something that a story passed with on an agent's word alone, or that went wrong once it had shipped.
 #[derive(Debug, Serialize)]
 pub struct Concern {
     pub kind: &'static str,
@@ -116,7 +116,7 @@ struct Sums {
 impl Sums {
     fn add_story(&mut self, events: &[Logged], since: Timestamp) -> Reported {
         let (mut state, mut spent, mut cost_by_role) = (State::default(), Spent::default(), IndexMap::new());
-        let mut rounds = 0;
+        let (mut rounds, mut smoke_failures) = (0, &[][..]);
         for Logged { story, at, event, .. } in events {
             let builds_before = state.builds();
             state.apply(event);
@@ -134,19 +134,21 @@ impl Sums {
                     }
                 }
                 Event::GateRan { report } => self.findings.add_findings(story, &report.findings),
+                Event::Shipped { smoke_failures: failures, .. } => smoke_failures = failures,
                 Event::Denied { denial, .. } => self.denials.add(story, &denial.reason),
                 _ => {}
             }
         }
         let receipt = Receipt::of(&state, spent.seconds);
-        let concerns = if has_passed(receipt.outcome) { concerns(&receipt) } else { Vec::new() };
+        let concerns =
+            if has_passed(receipt.outcome) { concerns(&receipt, smoke_failures) } else { Vec::new() };
         let Receipt { story, title, outcome, commit, .. } = receipt;
         let (standing, commit) = (state.standing().word(), commit.filter(|_| has_passed(outcome)));
         Reported { story, title, outcome, standing, commit, rounds, concerns, spent, cost_by_role }
     }
 }
 
-fn concerns(receipt: &Receipt) -> Vec<Concern> {
+fn concerns(receipt: &Receipt, smoke_failures: &[String]) -> Vec<Concern> {
     let flags = receipt.flags.iter().filter_map(|ruled| {
         Some(("accepted flag", format!("{} Tester: {}", ruled.flag, ruled.accepted.as_ref()?)))
     });
@@ -156,5 +158,6 @@ fn concerns(receipt: &Receipt) -> Vec<Concern> {
         .disputes
         .iter()
         .map(|dispute| ("disputed", format!("{} (builder: {})", dispute.finding, dispute.reason)));
-    flags.chain(unproven).chain(disputes).map(|(kind, text)| Concern { kind, text }).collect()
+    let smoke = smoke_failures.iter().map(|failure| ("smoke test failed", failure.clone()));
+    smoke.chain(flags).chain(unproven).chain(disputes).map(|(kind, text)| Concern { kind, text }).collect()
 }

@@ -20,13 +20,14 @@ use crate::git::{Git, base_refs};
 use crate::pipeline::{Event, Journal, Ownership, Progress, Standing, State};
 use crate::receipt::stories_on;
 use crate::store::Store;
-use crate::story::Status;
+use crate::story::{Backlog, Status};
 use crate::time::since;
 
 pub(crate) use commit::make_commit;
 pub(crate) use github::GitHub;
 pub(crate) use land::{land, push_branch};
 pub(crate) use pull_request::{PullRequest, Readiness};
+pub(crate) use undo::forget;
 pub use undo::{Undone, undo};
 
 /// The subject of a failed smoke test's decision.
@@ -65,7 +66,9 @@ pub(crate) async fn finish(
     if config.ship.pushes() {
         main.base_tip(config, &state.setup.base_branch).await?;
     }
-    if story.reread(&main.dir).is_ok_and(|now| now.criteria != story.criteria) {
+    let is_edited =
+        |backlog: Backlog| backlog.get(&story.id).is_some_and(|now| now.criteria != story.criteria);
+    if story.file.is_some() && journal.backlog().await.is_ok_and(is_edited) {
         journal.tell(Progress::Warning(
             "the story's criteria were edited after it started, and the edits were not built; give them a new story",
         ));
@@ -83,7 +86,7 @@ pub(crate) async fn finish(
         failures = smoke::failures(&config.ship.smoke).await?;
     }
     journal.store.atomically(|| {
-        journal.record(Event::Shipped { commit: commit.into() })?;
+        journal.record(Event::Shipped { commit: commit.into(), smoke_failures: failures.clone() })?;
         if failures.is_empty() {
             return Ok(());
         }

@@ -136,7 +136,12 @@ async fn settle(project: &Project, store: &Store, story: &Story, base: &str, com
     let (main, journal) = (&Git::new(&project.root), Journal::open(project, store, &story.id, &|_| ())?);
     main.base_tip(&project.config, base).await?;
     commit::mark_in_place(story, main, [&format!("{commit}^"), commit], Status::Todo).await?;
-    let state = journal.state();
+    forget(&journal, commit).await
+}
+
+/// Has a shipped story's next build start afresh, since `commit` has taken it back.
+pub(crate) async fn forget(journal: &Journal<'_>, commit: &str) -> Result<()> {
+    let (state, main) = (journal.state(), Git::new(&journal.project.root));
     if let Some(shipped) = state.offered.last() {
         journal.record(Event::Undone { commit: commit.into() })?;
         // Otherwise building it again would take up the very work that was undone. Its rounds stay under refs/foreman/.

@@ -39,3 +39,10 @@ pub(super) fn deleted(file: &Path) -> Error {
         file.display()
     ))
 }
+
+pub(super) fn damaged(cause: &str) -> Error {
+    Error::Failed(format!(
+        "{DATABASE} in Foreman's state folder fails its check: {}; {START_AFRESH}",
+        crate::words::truncated(cause, 100)
+    ))
+}

@@ -79,6 +79,15 @@ impl Store {
         if ignore.exists() { Ok(()) } else { files::write(&ignore, "*\n") }
     }
 
+    /// Reads all of it, and makes sure that it could be written.
+    pub(crate) fn examine(&self) -> Result<()> {
+        match self.select_value::<String>("PRAGMA quick_check(1)", [])? {
+            verdict if verdict != "ok" => Err(faults::damaged(&verdict)),
+            _ if foreman_config::Stage::from_env()?.is_some() => Ok(()),
+            _ => self.drop_note(""),
+        }
+    }
+
     pub fn exists(state_dir: &Path) -> bool {
         state_dir.join(DATABASE).exists()
     }

@@ -1,7 +1,7 @@
 //! All of a project's stories, and finding the one that the user means.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foreman_config::Project;
 use serde::Serialize;
@@ -9,11 +9,10 @@ use serde::Serialize;
 use super::folder::{self, Contents};
 use super::graph::{self, Edges};
 use super::id::{Index, key};
-use super::{Claim, Status, Story, Style, Unreadable, mentions};
+use super::records::Records;
+use super::sources::Sources;
+use super::{Claim, Status, Story, Style, Unreadable, mentions, upstream};
 use crate::error::{Error, Result};
-use crate::git::Git;
-use crate::pipeline::State;
-use crate::receipt::stories_on;
 use crate::store::Store;
 
 /// Everything else here knows a story by its position in `stories`.
@@ -29,6 +28,7 @@ pub struct Backlog {
     pub(super) unreadable: Vec<Unreadable>,
     /// The keys of the ids in `unreadable`.
     pub(super) unreadable_ids: HashSet<String>,
+    records: Records,
 }
 
 #[derive(Clone)]
@@ -60,50 +60,24 @@ impl Listed<'_> {
     }
 }
 
-/// Lower-case ids of the stories that Foreman has put on the base.
-async fn shipped(project: &Project, store: &Store, stories: &[Story]) -> Result<HashSet<String>> {
-    let mut shipped: HashSet<_> = store.shipped_ids()?.iter().map(|id| id.to_lowercase()).collect();
-    // The file may lag behind, as on another branch, or the user may have reset the story away.
-    let doubted: Vec<_> = stories.iter().filter(|story| story.status != status_of(story, &shipped)).collect();
-    if !doubted.is_empty() {
-        let (git, config) = (&Git::new(&project.root), &project.config);
-        let on_base = stories_on(git, config, &git.base_branch(config).await.unwrap_or_default()).await?;
-        for id in doubted.iter().map(|story| story.id.to_lowercase()).filter(|id| !on_base.contains(id)) {
-            if !crate::ship::is_on_base(git, &State::load(store, &id)?).await? {
-                shipped.remove(&id);
-            }
-        }
-    }
-    Ok(shipped)
-}
-
-fn status_of(story: &Story, shipped: &HashSet<String>) -> Status {
-    if !shipped.is_empty() && shipped.contains(&story.id.to_lowercase()) {
-        Status::Done
-    } else {
-        story.status
-    }
-}
-
 impl Backlog {
     pub async fn read(project: &Project, store: &Store) -> Result<Self> {
-        let mut contents = folder::read(&project.root, &project.stories_dir())?;
-        let lag = super::upstream::catch_up(project, &mut contents.stories).await?;
-        contents.unreadable.extend(lag.map(Unreadable::from));
-        let shipped = shipped(project, store, &contents.stories).await?;
-        Ok(Self::new(contents, &shipped))
+        let mut records = Records::read(store)?;
+        let mut contents = upstream::read(project).await?;
+        records.check(project, store, &mut contents.stories).await?;
+        Ok(Self::new(contents, records))
     }
 
     /// The stories under `folder` as their files have them, whatever Foreman has shipped.
     pub fn in_folder(root: &Path, folder: &Path) -> Result<Self> {
-        Ok(Self::new(folder::read(root, folder)?, &HashSet::new()))
+        Ok(Self::new(folder::read(&Sources::in_checkout(root), folder)?, Records::default()))
     }
 
     pub fn of(stories: Vec<Story>) -> Self {
-        Self::new(Contents { stories, unreadable: Vec::new() }, &HashSet::new())
+        Self::new(Contents { stories, unreadable: Vec::new() }, Records::default())
     }
 
-    fn new(Contents { mut stories, unreadable }: Contents, shipped: &HashSet<String>) -> Self {
+    fn new(Contents { mut stories, unreadable }: Contents, records: Records) -> Self {
         // BMAD writes a story out from its epic into a file of its own, which then takes over.
         let is_in_epic = |story: &Story| story.source.style == Style::BmadEpic;
         let unreadable_ids: HashSet<_> = unreadable.iter().filter_map(|u| u.id.as_deref()).map(key).collect();
@@ -113,13 +87,14 @@ impl Backlog {
             stories.retain(|story| !(is_in_epic(story) && taken.contains(&key(&story.id))));
         }
         let mut backlog = Self {
-            statuses: stories.iter().map(|story| status_of(story, shipped)).collect(),
+            statuses: stories.iter().map(|story| records.status_of(story)).collect(),
             index: Index::of(&stories),
             needs: Vec::with_capacity(stories.len()),
             repeats: BTreeMap::new(),
             stories,
             unreadable,
             unreadable_ids,
+            records,
         };
         for position in 0..backlog.stories.len() {
             backlog.note_repeat(position);
@@ -211,6 +186,20 @@ impl Backlog {
 
     pub fn has(&self, id: &str) -> bool {
         self.position(id).is_some()
+    }
+
+    /// Those that hold a story or its status, some of them more than once.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.stories.iter().flat_map(Story::own_files)
+    }
+
+    pub fn cannot_read(&self, file: &Path) -> bool {
+        self.unreadable.iter().any(|unreadable| unreadable.problem.contains(&*file.to_string_lossy()))
+    }
+
+    /// Whether it has shipped, and has since been reverted by hand, set back or rewritten.
+    pub fn is_reopened(&self, id: &str) -> bool {
+        self.records.is_reopened(id)
     }
 
     /// Whether its file says so, or Foreman has put it on the base.

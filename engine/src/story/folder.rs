@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{io, panic, thread};
 
-use foreman_config::text::read_text;
 use walkdir::{DirEntry, WalkDir};
 
 use super::progress::Trackers;
+use super::sources::Sources;
 use super::style::{is_numbered, spec_folder};
 use super::{Story, Unreadable, id, parse, sprint};
 use crate::error::{Error, Result};
@@ -31,20 +31,20 @@ pub struct Contents {
     pub unreadable: Vec<Unreadable>,
 }
 
-pub fn read(root: &Path, folder: &Path) -> Result<Contents> {
+pub fn read(sources: &Sources, folder: &Path) -> Result<Contents> {
     let too_many = || {
         Error::Usage(format!(
             "{} holds more than the limit of 50,000 stories; archive some",
             folder.display()
         ))
     };
-    let walk = Walk::of(root, folder).ok_or_else(too_many)?;
+    let walk = Walk::of(sources, folder).ok_or_else(too_many)?;
     // One file of epics can hold thousands, so the reading stops as soon as they are too many.
     let counted = AtomicUsize::new(0);
     let read_all = |files: &[PathBuf]| {
-        let mut trackers = Trackers::new(root, &walk.sprint_files);
+        let mut trackers = Trackers::new(sources, &walk.sprint_files);
         let mut contents = Contents { stories: Vec::with_capacity(files.len()), unreadable: Vec::new() };
-        let all = files.iter().flat_map(|file| read_file(root, file, &mut trackers));
+        let all = files.iter().flat_map(|file| read_file(file, &mut trackers));
         for found in all.take_while(|_| counted.fetch_add(1, Ordering::Relaxed) < MOST_STORIES) {
             match found {
                 Ok(story) => contents.stories.push(story),
@@ -70,12 +70,12 @@ pub fn read(root: &Path, folder: &Path) -> Result<Contents> {
     if counted.into_inner() > MOST_STORIES { Err(too_many()) } else { Ok(contents) }
 }
 
-/// `file` is from `root`.
-pub fn read_file(root: &Path, file: &Path, trackers: &mut Trackers) -> Vec<Result<Story, Unreadable>> {
+/// `file` is from the project's root.
+pub fn read_file(file: &Path, trackers: &mut Trackers) -> Vec<Result<Story, Unreadable>> {
     if file.to_str().is_none() {
         return vec![Err(format!("{}: its name is not UTF-8; rename it", file.display()).into())];
     }
-    match read_text(&root.join(file)) {
+    match trackers.sources.read(file) {
         Ok(text) => parse::stories_in(&text, file)
             .into_iter()
             .map(|parsed| trackers.complete(parsed?, file))
@@ -97,13 +97,18 @@ struct Walk {
 
 impl Walk {
     /// `None` if there are too many files.
-    fn of(root: &Path, folder: &Path) -> Option<Self> {
+    fn of(Sources { root, newer }: &Sources, folder: &Path) -> Option<Self> {
         let mut walk = Self::default();
         let from_root = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_owned();
         let is_visible = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.file_name());
         for entry in WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_visible) {
             match entry {
-                Ok(entry) if entry.file_type().is_file() => walk.add(from_root(entry.path()), root),
+                Ok(entry) if entry.file_type().is_file() => {
+                    let file = from_root(entry.path());
+                    if !newer.contains_key(&file) {
+                        walk.add(file, root);
+                    }
+                }
                 Ok(_) => {}
                 Err(error) => {
                     let path = error.path().unwrap_or(folder);
@@ -115,6 +120,12 @@ impl Walk {
             if walk.files.len() > MOST_STORIES + walk.spec_folders.len() * SPEC_KIT_PAPERS.len() * 2 {
                 return None;
             }
+        }
+        let is_listed = |file: &Path| {
+            root.join(file).strip_prefix(folder).is_ok_and(|inside| !inside.iter().any(is_hidden))
+        };
+        for (file, _) in newer.iter().filter(|(file, text)| text.is_some() && is_listed(file)) {
+            walk.add(file.clone(), root);
         }
         let mut files = std::mem::take(&mut walk.files);
         if [&walk.spec_folders, &walk.backlog_md_folders, &walk.bmad_folders].iter().any(|f| !f.is_empty()) {

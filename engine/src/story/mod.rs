@@ -12,6 +12,8 @@ mod parse;
 mod problems;
 mod progress;
 mod queue;
+mod records;
+mod sources;
 mod sprint;
 mod status;
 mod status_line;
@@ -25,6 +27,7 @@ use serde::{Deserialize, Serialize};
 use crate::files::short_hash;
 use crate::words::id_from;
 use progress::Trackers;
+use sources::Sources;
 use style::Style;
 
 pub use backlog::{Backlog, Listed};
@@ -81,7 +84,7 @@ impl Story {
     /// The one story in a file. The error names the file and the cause.
     pub fn read(root: &Path, path: &Path) -> Result<Self, String> {
         let file = path.strip_prefix(root).unwrap_or(path);
-        the_only(folder::read_file(root, file, &mut Trackers::new(root, &[])), file)
+        the_only(folder::read_file(file, &mut Trackers::new(&Sources::in_checkout(root), &[])), file)
     }
 
     /// The one story in a text, without what other files say of its status.
@@ -92,9 +95,10 @@ impl Story {
     /// The story as its files have it now.
     pub fn reread(&self, root: &Path) -> Result<Self, String> {
         let Some(file) = &self.file else { return Ok(self.clone()) };
-        let mut trackers = Trackers::new(root, self.source.sprint_file.as_slice());
+        let sources = Sources::in_checkout(root);
+        let mut trackers = Trackers::new(&sources, self.source.sprint_file.as_slice());
         let is_this = |id: &str| id::key(id) == id::key(&self.id);
-        let found = folder::read_file(root, file, &mut trackers).into_iter().find(|found| match found {
+        let found = folder::read_file(file, &mut trackers).into_iter().find(|found| match found {
             Ok(story) => is_this(&story.id),
             Err(unreadable) => unreadable.id.as_deref().is_none_or(is_this),
         });

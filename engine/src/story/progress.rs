@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use foreman_config::text::{read_optional, read_text};
-
 use super::markdown::{Kind, blocks, checkbox};
 use super::parse::Parsed;
+use super::sources::Sources;
 use super::sprint::{self, Sprint};
 use super::{Status, Story, Style, Unreadable};
 use crate::words::with_plain_spaces;
@@ -16,7 +15,7 @@ const SPRINT_FOLDERS: [&str; 3] = ["", "implementation-artifacts", "sprint-artif
 
 /// Reads each sprint file once. All paths are from the project's root.
 pub struct Trackers<'a> {
-    root: &'a Path,
+    pub sources: &'a Sources<'a>,
     /// Sprint files that are known of, wherever they are.
     known: &'a [PathBuf],
     by_folder: HashMap<PathBuf, Option<PathBuf>>,
@@ -24,8 +23,8 @@ pub struct Trackers<'a> {
 }
 
 impl<'a> Trackers<'a> {
-    pub fn new(root: &'a Path, known: &'a [PathBuf]) -> Self {
-        Self { root, known, by_folder: HashMap::new(), sprints: HashMap::new() }
+    pub fn new(sources: &'a Sources, known: &'a [PathBuf]) -> Self {
+        Self { sources, known, by_folder: HashMap::new(), sprints: HashMap::new() }
     }
 
     pub fn complete(&mut self, parsed: Parsed, file: &Path) -> Result<Story, Unreadable> {
@@ -42,10 +41,11 @@ impl<'a> Trackers<'a> {
     }
 
     fn add_sprint(&mut self, story: &mut Story, file: &Path, has_status: bool) -> Result<(), String> {
-        let (root, known, folder) = (self.root, self.known, file.parent().unwrap_or(file));
-        let nearest = self.by_folder.entry(folder.into()).or_insert_with(|| sprint_for(root, folder, known));
+        let (sources, known, folder) = (self.sources, self.known, file.parent().unwrap_or(file));
+        let nearest =
+            self.by_folder.entry(folder.into()).or_insert_with(|| sprint_for(sources, folder, known));
         let Some(sprint_file) = nearest else { return Ok(()) };
-        let read = || read_sprint(&root.join(&*sprint_file));
+        let read = || read_sprint(sources, sprint_file);
         let sprint = self.sprints.entry(sprint_file.clone()).or_insert_with(read).as_ref();
         let sprint = sprint.map_err(|cause| format!("the status of {} is unknown: {cause}", story.id))?;
         let Some(word) = sprint.word_for(&story.id) else { return Ok(()) };
@@ -57,7 +57,8 @@ impl<'a> Trackers<'a> {
     }
 
     fn add_tasks(&self, story: &mut Story, file: &Path) -> Result<(), String> {
-        let tasks = read_optional(&self.root.join(file).with_file_name("tasks.md"));
+        let file = &file.with_file_name("tasks.md");
+        let tasks = self.sources.has(file).then(|| self.sources.read(file)).transpose();
         let tasks = tasks.map_err(|error| error.to_string())?.unwrap_or_default();
         let items = blocks(&tasks).into_iter().filter(|block| block.kind == Kind::Item);
         let ticks: Vec<_> = items.filter_map(|item| Some(checkbox(item.text())?.0)).collect();
@@ -68,8 +69,8 @@ impl<'a> Trackers<'a> {
     }
 }
 
-fn read_sprint(path: &Path) -> Result<Sprint, String> {
-    let text = read_text(path).map_err(|error| error.to_string())?;
+fn read_sprint(sources: &Sources, path: &Path) -> Result<Sprint, String> {
+    let text = sources.read(path).map_err(|error| error.to_string())?;
     // Taken at its word, it would have every finished story built again.
     if text.trim().is_empty() {
         return Err(format!("{} is empty; restore or remove it", path.display()));
@@ -77,10 +78,10 @@ fn read_sprint(path: &Path) -> Result<Sprint, String> {
     Ok(Sprint::parse(with_plain_spaces(&text).into()))
 }
 
-fn sprint_for(root: &Path, folder: &Path, known: &[PathBuf]) -> Option<PathBuf> {
+fn sprint_for(sources: &Sources, folder: &Path, known: &[PathBuf]) -> Option<PathBuf> {
     let near = folder.ancestors().flat_map(|above| {
         let usual = SPRINT_FOLDERS.map(|inside| above.join(inside).join(sprint::FILE_NAME));
         usual.into_iter().chain(known.iter().filter(move |file| file.starts_with(above)).cloned())
     });
-    near.into_iter().find(|file| root.join(file).symlink_metadata().is_ok())
+    near.into_iter().find(|file| sources.has(file))
 }

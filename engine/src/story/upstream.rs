@@ -1,62 +1,80 @@
-//! What the base says of the stories, where the checkout lags behind it.
+//! Reading the backlog as it would be after a pull, since Foreman never moves the checkout to a base
+//! that is remote or not checked out.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use foreman_config::Project;
+use foreman_config::text::normalised;
 
-use super::{Status, Story};
+use super::folder::{self, Contents};
+use super::sources::Sources;
+use super::{Status, Story, sprint};
 use crate::error::Result;
 use crate::git::{Git, base_refs};
 
-/// A story that has been closed, taken or edited on the base must not be built from the checkout's older
-/// copy. Returns a problem if the base has story files that the checkout lacks.
-pub(super) async fn catch_up(project: &Project, stories: &mut [Story]) -> Result<Option<String>> {
-    let (git, config) = (Git::new(&project.root), &project.config);
-    let Ok(branch) = git.base_branch(config).await else { return Ok(None) };
-    let (folder, [base, _]) = (project.stories_dir(), base_refs(config, &branch));
-    let is_checked_out = git.points_at("HEAD").await?.as_ref() == Some(&base);
-    let Some(folder) = folder.strip_prefix(&project.root).ok().filter(|_| !is_checked_out) else {
-        return Ok(None);
-    };
-    let Some(fork) = git.ask(&["merge-base", "HEAD", &base]).await? else { return Ok(None) };
+/// A file's text where the checkout left the base, and on the base now.
+type Versions = [Option<String>; 2];
 
-    let is_inside = |file: &&Path| file.is_relative() && !file.starts_with("..");
-    let sprint_files = stories.iter().filter_map(|story| story.source.sprint_file.as_deref());
-    let places: BTreeSet<_> =
-        sprint_files.chain([folder]).filter(is_inside).map(|path| Path::new(".").join(path)).collect();
-    if places.is_empty() {
-        return Ok(None);
-    }
-    let changes = git.changes_in(&fork, &base, places).await?;
-    let by_old_path: HashMap<_, _> = changes
-        .iter()
-        .map(|change| (PathBuf::from(change.renamed_from.as_ref().unwrap_or(&change.path)), change))
-        .collect();
-    let name = base.splitn(3, '/').last().unwrap_or_default();
-    for story in stories.iter_mut().filter(|story| !by_old_path.is_empty() && story.status.is_open()) {
-        for file in story.own_files() {
-            let Some(change) = by_old_path.get(&file) else { continue };
-            let [before, after] =
-                [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
-            let [was, is] = [before, after].map(|text| story.status_in(&file, text.as_bytes()));
-            story.status = story.status.max(is.filter(|_| is != was).unwrap_or_default());
-            let is_edited = || {
-                let [old, new] = [before, after].map(|text| Some(story.within(text, &file)?.story));
-                let is_as = |other: &Story| new.as_ref().is_some_and(|new| new.asks_the_same(other));
-                change.renamed_from.is_some() || !old.iter().chain([&*story]).any(is_as)
-            };
-            if story.status.is_open() && story.file.as_ref() == Some(&file) && is_edited() {
-                (story.status, story.blocker) =
-                    (Status::Blocked, Some(format!("its file has changed on {name}; pull that in first")));
-            }
+pub(super) async fn read(project: &Project) -> Result<Contents> {
+    let (mut sources, mut contested) = (Sources::in_checkout(&project.root), HashMap::new());
+    for (file, [before, after]) in changes_on_base(project).await? {
+        let own = sources.read(&file).ok();
+        if own == before {
+            sources.newer.insert(file, after);
+        } else if own != after {
+            contested.insert(file, [before, after]);
         }
     }
-    let is_new = |path: &&String| path.ends_with(".md") && !project.root.join(path).exists();
-    let new = changes.iter().filter(|change| change.before.is_none()).map(|change| &change.path).find(is_new);
-    Ok(new.map(|file| {
-        format!(
-            "{name} has stories that your checkout lacks, such as {file}; pull them in to have them built"
-        )
-    }))
+    let mut contents = folder::read(&sources, &project.stories_dir())?;
+    for story in contents.stories.iter_mut().filter(|_| !contested.is_empty()) {
+        for file in story.own_files() {
+            contested.get(&file).into_iter().for_each(|versions| settle(story, &file, versions));
+        }
+    }
+    Ok(contents)
+}
+
+async fn changes_on_base(project: &Project) -> Result<Vec<(PathBuf, Versions)>> {
+    let (git, config, folder) = (Git::new(&project.root), &project.config, project.stories_dir());
+    let (Ok(branch), Ok(folder)) = (git.base_branch(config).await, folder.strip_prefix(&project.root)) else {
+        return Ok(Vec::new());
+    };
+    let [base, _] = base_refs(config, &branch);
+    if git.points_at("HEAD").await?.as_ref() == Some(&base) {
+        return Ok(Vec::new());
+    }
+    // A shallow clone may not reach back to where the two parted.
+    let fork = git.ask(&["merge-base", "HEAD", &base]).await?;
+    if fork.is_none() && (git.commit_of("HEAD").await?.is_none() || git.commit_of(&base).await?.is_none()) {
+        return Ok(Vec::new());
+    }
+    let places = [format!(":(literal)./{}", folder.display()), format!(":(glob)**/{}", sprint::FILE_NAME)];
+    let changes = git.changes_in(fork.as_deref().unwrap_or("HEAD"), &base, &places).await?;
+    let versions = changes.into_iter().flat_map(|change| {
+        let [before, after] = [change.before, change.after].map(|text| text.as_deref().map(normalised));
+        match change.renamed_from {
+            Some(old) => vec![(old.into(), [before, None]), (change.path.into(), [None, after])],
+            None => vec![(change.path.into(), [before, after])],
+        }
+    });
+    Ok(versions.filter(|(_, [_, after])| fork.is_some() || after.is_some()).collect())
+}
+
+/// For a file that has changed on both sides. The base's status counts; two different texts need the user.
+fn settle(story: &mut Story, file: &Path, versions: &Versions) {
+    let [was, is] = versions.each_ref().map(|text| story.status_in(file, text.as_ref()?.as_bytes()));
+    if let Some(status) = is.filter(|_| is != was) {
+        story.status = if was == Some(story.status) { status } else { status.max(story.status) };
+    }
+    let [old, new] = versions.each_ref().map(|text| Some(story.within(text.as_ref()?, file)?.story));
+    let is_as_on_base = |other: &Story| {
+        new.as_ref().is_some_and(|new| {
+            new.asks_the_same(other) && (&new.depends_on, &new.blocker) == (&other.depends_on, &other.blocker)
+        })
+    };
+    let is_own_text = story.file.as_deref() == Some(file);
+    if is_own_text && story.status != Status::Done && !old.iter().chain([&*story]).any(is_as_on_base) {
+        story.blocker = Some("its file has changed both here and on the base; merge the two first".into());
+    }
 }

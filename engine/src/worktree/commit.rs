@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Worktree;
 use crate::checks::Shell;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files;
 use crate::git::{self, Status, nul_separated};
 
@@ -116,6 +116,13 @@ impl Worktree {
                 self.remove_strays(&status.untracked)?;
                 return Ok(Ok(status.commit));
             }
+            // No build can mend that, so it must cost no round.
+            if result.digest.lines().any(is_a_hooks_missing_program) {
+                return Err(Error::Usage(format!(
+                    "a commit hook needs a program that the worktree lacks; have `install` provide it\n{}",
+                    result.details()
+                )));
+            }
             let rewritten = self.git.call(&["diff", "--name-only", "-z"]).paths().await?;
             refusal = if result.passed() {
                 format!("A commit hook keeps rewriting {}.", git::names(&status.changed).join(", "))
@@ -136,4 +143,11 @@ impl Worktree {
         let missing_here = !folder.is_empty() && !self.dir().join(&folder).exists();
         Ok(missing_here.then(|| format!("core.hooksPath={}", self.main.dir.join(folder).display())))
     }
+}
+
+/// As the shell reports it, with the hook's own file first. A test that the hook runs is another matter.
+fn is_a_hooks_missing_program(line: &str) -> bool {
+    let script = line.split(':').next().unwrap_or_default();
+    line.ends_with("not found")
+        && ["/pre-commit", "/commit-msg", "/prepare-commit-msg"].iter().any(|hook| script.ends_with(hook))
 }

@@ -4,6 +4,7 @@ mod borrow;
 mod commit;
 mod env;
 mod install;
+mod mend;
 mod merge;
 mod overlay;
 mod slot;

@@ -95,7 +95,7 @@ impl State {
             Event::Undone { .. } => (self.is_shipped, self.is_undone) = (false, true),
             Event::Built => self.is_built = true,
             Event::Unshipped => (self.is_shipped, self.wait_is_over) = (false, true),
-            Event::Shipped { commit } => {
+            Event::Shipped { commit, .. } => {
                 (self.ship_commit, self.is_shipped, self.awaiting) = (Some(commit.clone()), true, None)
             }
             Event::Stopped { why } => {

@@ -54,7 +54,8 @@ pub(super) fn shell_script(file: &Path, package: &Path) -> Option<String> {
 
 /// A target's prerequisites, as commands of `program`, and then its own lines.
 pub(super) fn recipe(program: &str, package: &Path, target: &str) -> Option<String> {
-    let files = if program == "make" { ["Makefile", "GNUmakefile"] } else { ["justfile", "Justfile"] };
+    let files: &[_] =
+        if program == "make" { &["GNUmakefile", "makefile", "Makefile"] } else { &["justfile", "Justfile"] };
     let text = files.iter().find_map(|file| read_text(&package.join(file)).ok())?.replace("\\\n", " ");
     let mut lines = text.lines();
     let prerequisites = lines.find_map(|line| {
