@@ -120,14 +120,18 @@ checked_string!(
     /// A name that is passed to git or Claude Code as an argument, so it must not look like an option.
     Name,
     "a name with no spaces that does not start with a hyphen",
-    |text| !text.is_empty() && !text.starts_with('-') && !text.contains(|c: char| c.is_whitespace() || c == '\0')
+    |text| !text.is_empty()
+        && !text.starts_with('-')
+        && !text.contains(|c: char| c.is_whitespace() || c == '\0')
 );
 
 checked_string!(
     /// A path that stays inside the project.
     InnerPath,
     "a path inside the project, relative to it and without `..`",
-    |text| !text.trim_matches(['.', '/']).is_empty() && !text.starts_with('/') && !text.split('/').any(|part| part == "..")
+    |text| !text.trim_matches(['.', '/']).is_empty()
+        && !text.starts_with('/')
+        && !text.split('/').any(|part| part == "..")
 );
 
 checked_string!(

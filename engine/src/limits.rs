@@ -15,9 +15,9 @@ use crate::store::Store;
 use crate::time::{self, on_the_clock};
 
 const NOTE: &str = "pause";
-const LONGEST_BACKOFF: Duration = Duration::from_secs(15 * 60);
+const LONGEST_BACKOFF: Duration = Duration::from_mins(15);
 /// No limit lasts longer than a week, so a later reset is a wrong clock.
-const LONGEST_PAUSE: Duration = Duration::from_secs(8 * 24 * 3600);
+const LONGEST_PAUSE: Duration = Duration::from_hours(8 * 24);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Pause {

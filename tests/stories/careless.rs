@@ -30,7 +30,7 @@ fn a_test_file_named_differently_from_the_plan_needs_its_proof_replaced() {
 #[test]
 fn a_filter_that_matches_no_test_proves_nothing() {
     let world = node::world();
-    let [jest, vitest] = ["jest@30.5.2", "vitest@3.2.7"]
+    let [jest, vitest] = ["jest@30.5.2", "vitest@5.1.2"]
         .map(|package| installed_by("npm-tool", &[package]).display().to_string());
     world.write("a.jest.js", "test('real', () => expect(1).toBe(1));\n");
     world.write("b.spec.mjs", "test('real', () => expect(1).toBe(1));\n");

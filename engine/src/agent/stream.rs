@@ -17,7 +17,7 @@ const LONGEST_LINE: usize = 8 << 20;
 const TIME_TO_EXIT: Duration = Duration::from_secs(2);
 
 /// A longer wait is one that the API has asked for.
-const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(60);
+const LONGEST_RETRY_DELAY: Duration = Duration::from_mins(1);
 
 /// Something that an agent is doing, for whoever is watching.
 #[derive(Debug, Clone, PartialEq)]

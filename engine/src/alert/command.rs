@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::wire::{Setback, shortened, without_mentions};
 use crate::process::{Command, Launch};
 
-const TIME_LIMIT: Duration = Duration::from_secs(60);
+const TIME_LIMIT: Duration = Duration::from_mins(1);
 const MOST_BYTES: usize = 16 << 10;
 
 /// The text goes on stdin, in the environment, and in place of `{message}` in a list of words.

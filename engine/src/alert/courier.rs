@@ -22,7 +22,7 @@ use crate::store::Store;
 use crate::time::{self, pause};
 use crate::words::count;
 
-const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
+const LONGEST_BACKOFF: Duration = Duration::from_mins(1);
 /// After this many failures, the alerts behind one are tried too: a command may choke on just that text.
 const TRIES_IN_ORDER: u32 = 3;
 

@@ -11,7 +11,7 @@ use crate::time::since;
 
 /// Its own route's courier has this long to start.
 const HEAD_START: Duration = Duration::from_secs(30);
-const REFUSED_ARE_KEPT: Duration = Duration::from_secs(7 * 24 * 3600);
+const REFUSED_ARE_KEPT: Duration = Duration::from_hours(7 * 24);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Queued {

@@ -136,7 +136,7 @@ impl Route {
 /// As in `["sh", "-c", "echo {message}"]`, where a log's text would be run.
 fn puts_text_in_a_script(words: &[String]) -> bool {
     let after_shell = words.iter().skip_while(|word| !word.ends_with("sh")).collect::<Vec<_>>();
-    after_shell
-        .windows(2)
-        .any(|pair| pair[0].starts_with('-') && pair[0].ends_with('c') && pair[1].contains("{message}"))
+    after_shell.array_windows().any(|[option, script]| {
+        option.starts_with('-') && option.ends_with('c') && script.contains("{message}")
+    })
 }

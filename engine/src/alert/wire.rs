@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::http;
 
-pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+pub(super) const LONGEST_WAIT: Duration = Duration::from_hours(1);
 
 /// Why an alert was not delivered.
 pub(super) enum Setback {

@@ -11,7 +11,7 @@ use crate::agent::{Claude, plugin};
 use crate::error::Result;
 use crate::install;
 
-const TESTED_VERSION: &str = "2.1.358";
+const TESTED_VERSION: &str = "2.1.361";
 
 pub async fn lines(user: &UserDirs, root: &Path) -> Vec<Line> {
     if let Err(missing) = Claude::program() {

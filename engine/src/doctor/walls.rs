@@ -52,7 +52,7 @@ impl Trial {
         set_up(&mut command);
         let (scope, cancel) = (&Scope::default(), &CancellationToken::new());
         let launch =
-            Launch { command, kind: Kind::Agent, stdin: &[], limit: Duration::from_secs(60), scope, cancel };
+            Launch { command, kind: Kind::Agent, stdin: &[], limit: Duration::from_mins(1), scope, cancel };
         launch.capture().await.while_trying("run", program)
     }
 }

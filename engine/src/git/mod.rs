@@ -26,7 +26,7 @@ pub use status::Status;
 pub const REPOSITORY_VARIABLES: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"];
 
-pub const TIME_LIMIT: Duration = Duration::from_secs(20 * 60);
+pub const TIME_LIMIT: Duration = Duration::from_mins(20);
 
 /// Foreman's own bookkeeping runs none of the user's hooks and starts no background work.
 const BOOKKEEPING: [&str; 6] =

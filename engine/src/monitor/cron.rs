@@ -74,5 +74,5 @@ async fn crontab(argument: &str, stdin: &[u8]) -> Result<Output> {
             "cannot run crontab: {error}; install cron, or run `foreman monitor --all` from a timer"
         ))
     };
-    Launch::tool(command, stdin, Duration::from_secs(60)).capture().await.map_err(missing)
+    Launch::tool(command, stdin, Duration::from_mins(1)).capture().await.map_err(missing)
 }

@@ -17,8 +17,8 @@ const FAILURES: &[(&str, &[&str])] = &[
     ("pytest-import pytest-import-named", &["test_import.py:1", "No module named 'gone'"]),
     ("unittest-fail", &["test_adds", "test_unit.py\", line 4", "2 != 3"]),
     ("unittest-import unittest-discover-import", &["test_import.py\", line 1", "No module named 'gone'"]),
-    ("node20-fail node20-spec-colour node22-fail node24-fail", &["adds numbers", "sum.test.js:4:10", "2 !== 3"]),
-    ("node20-import node24-import node-script-import", &["import.test.js", "Cannot find module './gone'"]),
+    ("node20-fail node20-spec-colour node22-fail node24-fail node26-fail", &["adds numbers", "sum.test.js:4:10", "2 !== 3"]),
+    ("node20-import node24-import node26-import node-script-import", &["import.test.js", "Cannot find module './gone'"]),
     ("vitest-fail vitest-colour", &["adds numbers", "sum.test.mjs:4:17", "expected 2 to be 3", "1 failed"]),
     ("vitest-import", &["import.test.mjs:1:30", "Cannot find module './gone.mjs'"]),
     ("jest-fail jest-colour", &["adds numbers", "sum.test.js:3:17", "Expected: 3", "Received: 2", "1 failed"]),
@@ -31,15 +31,15 @@ const FAILURES: &[(&str, &[&str])] = &[
     ("tsc-fail tsc-colour", &["t/sum.ts", "TS2322: Type 'string' is not assignable"]),
     ("eslint-fail", &["t/lint.js", "1:7", "no-unused-vars"]),
 ];
-const PASSES: &str = "cargo-pass nextest-pass pytest-pass node20-pass node22-pass node24-pass \
+const PASSES: &str = "cargo-pass nextest-pass pytest-pass node20-pass node22-pass node24-pass node26-pass \
     node22-suite-named-as-file vitest-pass jest-pass go-pass";
 const EMPTY_RUNS: &str = "cargo-filter cargo-ignored nextest-filter pytest-filter pytest-skipped \
     unittest-filter unittest-skipped node20-filter node20-empty node20-spec-empty node22-filter node24-filter \
-    vitest-filter vitest-empty jest-filter jest-empty jest-allowed-empty mocha-filter go-filter go-skipped \
+    node26-filter node26-empty vitest-filter vitest-empty jest-filter jest-empty jest-allowed-empty mocha-filter go-filter go-skipped \
     go-cover go-json";
 const NOT_STARTED: &str = "bash-missing bash-path-missing sh-missing npm-script-missing cargo-missing \
     cargo-no-command cargo-no-package python-missing python-no-module unittest-missing node20-missing \
-    node22-no-loader node-script-missing go-missing go-missing-file";
+    node22-no-loader node26-missing node-script-missing go-missing go-missing-file";
 const EMPTY_AND_NOT_STARTED: &str = "pytest-missing pytest-no-name vitest-missing jest-missing mocha-missing";
 
 fn fixture(name: &str) -> String {

@@ -195,7 +195,7 @@ impl std::fmt::Display for Raised {
         let about: Vec<_> =
             [rule, place].into_iter().filter(|part| !part.is_empty()).map(String::as_str).collect();
         write!(f, "[{}, {}] {}", severity.name(), self.role, about.join(", at "))?;
-        let fix = Some(format!("Fix: {fix}")).filter(|_| !fix.is_empty());
+        let fix = (!fix.is_empty()).then(|| format!("Fix: {fix}"));
         observed
             .lines()
             .chain(fix.iter().flat_map(|fix| fix.lines()))

@@ -208,6 +208,6 @@ fn seconds_at_work(events: &[Logged]) -> f64 {
             Started { .. } | Resumed { .. } | Answered { .. } | Withdrawn | Undone { .. } | Unshipped
         )
     };
-    let steps = events.windows(2).filter(|pair| !ends_a_wait(&pair[1]));
-    steps.map(|pair| pair[1].at.duration_since(pair[0].at).as_secs_f64().max(0.0)).sum()
+    let steps = events.array_windows().filter(|[_, next]| !ends_a_wait(next));
+    steps.map(|[last, next]| next.at.duration_since(last.at).as_secs_f64().max(0.0)).sum()
 }

@@ -13,7 +13,7 @@ use crate::output::Digester;
 use crate::pipeline::State;
 use crate::process::{Command, End, Env, Flow, Launch, Output, Stream};
 
-const TIME_LIMIT: Duration = Duration::from_secs(120);
+const TIME_LIMIT: Duration = Duration::from_mins(2);
 const NEEDS_SIGN_IN: End = End::Exited(4);
 const SIGNS_OF_AN_OUTAGE: [&str; 6] =
     ["HTTP 5", "502 Bad Gateway", "error connecting", "dial tcp", "i/o timeout", "rate limit"];

@@ -64,7 +64,7 @@ pub fn parse<'a>(script: &'a str, folder: &str) -> Vec<Command<'a>> {
 
 impl<'a> Command<'a> {
     pub fn values(&self, options: &[&str]) -> impl Iterator<Item = &'a str> {
-        self.words.windows(2).filter(|pair| options.contains(&pair[0])).map(|pair| pair[1])
+        self.words.array_windows().filter(|[option, _]| options.contains(option)).map(|[_, value]| *value)
     }
 
     /// The words after the first of these programs, if one is named.

@@ -184,6 +184,6 @@ impl Owners {
     }
 
     fn stretches(&self) -> impl Iterator<Item = (Range<usize>, Option<usize>)> {
-        self.0.windows(2).map(|edge| (edge[0].0..edge[1].0, edge[0].1))
+        self.0.array_windows().map(|[from, to]| (from.0..to.0, from.1))
     }
 }

@@ -71,7 +71,7 @@ impl Source {
     pub fn arguments(&self, open: usize) -> Vec<Range<usize>> {
         let commas = self.level(open + 1).filter(|&(_, byte)| byte == b',').map(|(at, _)| at);
         let edges: Vec<_> = [open].into_iter().chain(commas).chain([self.past(open) - 1]).collect();
-        let parts = edges.windows(2).map(|edge| edge[0] + 1..edge[1].max(edge[0] + 1));
+        let parts = edges.array_windows().map(|&[from, to]| from + 1..to.max(from + 1));
         parts.filter(|part| !self.text[part.clone()].trim_ascii().is_empty()).collect()
     }
 

@@ -22,15 +22,8 @@ impl From<rusqlite::Error> for Error {
     }
 }
 
-impl From<rusqlite_migration::Error> for Error {
-    fn from(error: rusqlite_migration::Error) -> Self {
-        match error {
-            rusqlite_migration::Error::RusqliteError { err, .. } => err.into(),
-            _ => Self::Usage(format!(
-                "a newer Foreman has written {DATABASE} in the state folder; upgrade this one"
-            )),
-        }
-    }
+pub(super) fn too_new() -> Error {
+    Error::Usage(format!("a newer Foreman has written {DATABASE} in the state folder; upgrade this one"))
 }
 
 pub(super) fn deleted(file: &Path) -> Error {

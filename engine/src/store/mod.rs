@@ -18,7 +18,6 @@ use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use rusqlite::config::DbConfig;
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior};
-use rusqlite_migration::{M, Migrations};
 use serde::de::DeserializeOwned;
 
 use crate::error::{IoContext, Result};
@@ -32,7 +31,7 @@ const DATABASE: &str = "foreman.db";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const MOST_LOG_BYTES: u64 = 128 << 10;
 /// Released migrations never change. A new format is a new entry.
-const MIGRATIONS: [M; 1] = [M::up(include_str!("001-first.sql"))];
+const MIGRATIONS: [&str; 1] = [include_str!("001-first.sql")];
 
 pub struct Store {
     connection: ReentrantMutex<Connection>,
@@ -56,13 +55,11 @@ impl Store {
             let _ = db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
             db.busy_timeout(BUSY_TIMEOUT)?;
         }
-        if db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize
-            != MIGRATIONS.len()
-        {
+        if format_of(&db)? != MIGRATIONS.len() {
             // SQLite does not wait for a lock while it changes its journal mode.
             let _turn = files::Lock::wait_for(state_dir)?;
             db.pragma_update(None, "journal_mode", "WAL")?;
-            Migrations::from_slice(&MIGRATIONS).to_latest(&mut db)?;
+            migrate(&mut db)?;
         }
         Self::on(db, state_dir)
     }
@@ -144,6 +141,19 @@ fn time(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
 
 fn now_ms() -> i64 {
     Timestamp::now().as_millisecond()
+}
+
+/// The number of migrations that it has had.
+fn format_of(db: &Connection) -> Result<usize> {
+    Ok(db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize)
+}
+
+fn migrate(db: &mut Connection) -> Result<()> {
+    let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let missing = MIGRATIONS.get(format_of(&transaction)?..).ok_or_else(faults::too_new)?;
+    missing.iter().try_for_each(|migration| transaction.execute_batch(migration))?;
+    transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+    Ok(transaction.commit()?)
 }
 
 fn connect(state_dir: &Path, flags: OpenFlags) -> Result<Connection> {

@@ -90,8 +90,7 @@ async fn run(workshop: &Workshop, id: &str, place: &Place<'_>) -> Result<Report>
             let task = work.task()?;
             task.cost_usd += finished.usage.cost_usd;
             task.session_cost_usd = finished.usage.session_cost_usd;
-            task.session =
-                Some(session.id.clone()).filter(|_| !matches!(finished.outcome, Outcome::SessionGone));
+            task.session = (!matches!(finished.outcome, Outcome::SessionGone)).then(|| session.id.clone());
             Ok(None)
         })?;
         if matches!(finished.outcome, Outcome::Answered(_)) {

@@ -13,7 +13,7 @@ use crate::store::{Among, Store};
 use crate::time::pause;
 
 /// A disk that fills up at night is cleared in the morning.
-const TIME_TO_MEND: Duration = Duration::from_secs(24 * 3600);
+const TIME_TO_MEND: Duration = Duration::from_hours(24);
 
 pub(crate) struct Keeper<'a> {
     state_dir: &'a Path,
@@ -62,7 +62,7 @@ impl<'a> Keeper<'a> {
             if !matches!(recorded, Err(Error::Failed(_))) || started.elapsed() > TIME_TO_MEND {
                 return recorded;
             }
-            pause((started.elapsed() / 8).clamp(Duration::from_millis(250), Duration::from_secs(60)), cancel)
+            pause((started.elapsed() / 8).clamp(Duration::from_millis(250), Duration::from_mins(1)), cancel)
                 .await?;
         }
     }

@@ -1,13 +1,13 @@
 //! Running the project's `install` command only when a worktree needs it.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use foreman_config::{Check, Install, PathMatcher};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
+use walkdir::os::unix::MetadataExt;
 
 use super::Worktree;
 use crate::checks::{CheckResult, Shell};
@@ -92,8 +92,8 @@ impl Worktree {
     /// Whether a file of the install is newer than the note of it. Checks that passed on an edited
     /// package would prove nothing about the commit.
     async fn install_was_edited(&self) -> Result<bool> {
-        let changed_at = |file: &fs::Metadata| (file.ctime(), file.ctime_nsec());
-        let Ok(noted) = fs::metadata(self.install_note()) else { return Ok(false) };
+        let changed_at = |file: &walkdir::Metadata| (file.ctime(), file.ctime_nsec());
+        let Ok(noted) = walkdir::metadata(&self.install_note()) else { return Ok(false) };
         let (installed, env_files) = (self.installed_roots(), self.config.env_files());
         let mut roots = self.untracked_roots().await?;
         roots.retain(|root| installed.iter().any(|own| root.starts_with(own)) && !self.is_build_cache(root));

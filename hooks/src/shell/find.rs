@@ -36,7 +36,10 @@ impl<'a> Find<'a> {
     }
 
     pub fn values(&self, terms: &'a str) -> impl Iterator<Item = &'a str> {
-        self.terms.windows(2).filter(move |pair| listed(terms, &pair[0])).map(|pair| pair[1].as_str())
+        self.terms
+            .array_windows()
+            .filter(move |[term, _]| listed(terms, term))
+            .map(|[_, value]| value.as_str())
     }
 
     fn depth(&self, term: &'a str) -> Option<usize> {

@@ -135,7 +135,6 @@ impl Walker {
                 this.functions.insert(function.fname.value.clone(), Rc::new(function.body.clone()));
                 Ok(String::new())
             }
-            ast::Command::ExtendedTest(test, _) => this.substitutions(&test.to_string()),
         })?;
         self.spend(output.len() / 4096)?;
         Ok(output)
@@ -159,6 +158,7 @@ impl Walker {
             Compound::BraceGroup(group) => self.list(&group.list, stdin),
             Compound::Subshell(group) => self.subshell(|this| this.list(&group.list, stdin)),
             Compound::Coprocess(coprocess) => self.subshell(|this| this.command(&coprocess.body, None)),
+            Compound::ExtendedTest(test) => self.substitutions(&test.to_string()),
             Compound::ForClause(each) => self.for_loop(each, stdin),
             Compound::WhileClause(repeat) | Compound::UntilClause(repeat) => {
                 // Once for each line of input, which is what `while read` does.
