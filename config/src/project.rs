@@ -110,8 +110,11 @@ impl Project {
         self.config.project.name.as_ref().map_or_else(folder, ToString::to_string)
     }
 
+    /// With links followed, since git knows a file only by its real place.
     pub fn stories_dir(&self) -> PathBuf {
-        paths::resolve(&self.root, Path::new(&*self.config.stories.dir))
+        let named = paths::resolve(&self.root, Path::new(&*self.config.stories.dir));
+        let (Ok(real), Ok(root)) = (named.canonicalize(), self.root.canonicalize()) else { return named };
+        real.strip_prefix(root).map_or_else(|_| real.clone(), |inside| self.root.join(inside))
     }
 }
 

@@ -118,6 +118,12 @@ fn a_hook_that_cannot_run_and_a_lost_identity_cost_no_round() {
     let world = world();
     world.write(".git/hooks/pre-commit", "#!/usr/bin/env bash\nlint-staged\n");
     assert_refused(world.build(), 2, &["a commit hook needs a program", "lint-staged: command not found"]);
+    let framework =
+        "#!/bin/sh\necho '`pre-commit` not found.  Did you forget to activate your virtualenv?'; exit 1";
+    for hook in ["#!/usr/bin/env no-such-program\n", "#!/no/such/shell\n", framework] {
+        world.write(".git/hooks/pre-commit", hook);
+        assert_refused(world.build(), 2, &["a commit hook needs a program"]);
+    }
     world.sh("rm .git/hooks/pre-commit");
     world.build().expect("shipped", 1);
 

@@ -150,10 +150,59 @@ fn a_story_reverted_by_hand_holds_up_its_dependents_and_is_built_afresh_only_by_
 }
 
 #[test]
+fn a_story_marked_in_place_is_reopened_by_its_owner_and_not_by_a_stash() {
+    let standing = |world: &World| world.foreman(&["stories", "--json"]).json[0]["status"].clone();
+    let world = backlog(1, json!({}));
+    world.sh("printf '\\n## Notes\\n\\nBe brief.\\n' >> stories/S-1.md");
+    world.build().expect("shipped", 1);
+    world.sh("git stash -q");
+    assert_eq!(standing(&world), "done");
+    world.sh("git revert --no-edit HEAD");
+    assert_eq!(standing(&world), "todo");
+
+    let world = backlog(1, json!({}));
+    world.sh("git rm -rq --cached stories; echo stories > .gitignore; git add -A; git commit -qm 'Keep them to myself'");
+    world.build().expect("shipped", 1);
+    world.sh("sed -i s/done/todo/ stories/S-1.md");
+    assert_has(&world.run(&["--dry-run"]).json["unreachable"], &["is open again"]);
+}
+
+#[test]
+fn stories_behind_a_link_ship_and_are_never_deleted() {
+    for (link, place) in [
+        ("mv stories docs; ln -s docs stories", "docs"),
+        ("mkdir ../out; mv stories/S-1.md ../out; ln -s \"$PWD/../out\" stories/linked", "../out"),
+    ] {
+        let world = backlog(1, json!({}));
+        world.sh(link);
+        world.commit("Link them");
+        world.build().expect("shipped", 1);
+        assert_has(world.read(&format!("{place}/S-1.md")), &["status: done"]);
+    }
+}
+
+#[test]
+fn build_heeds_the_remote_unfetched_and_takes_its_part_of_a_shared_file() {
+    let world = shipping(1, json!({"steps": ["push", "merge"]}));
+    world.write("stories/epics.md", "### Story 1.1: One\n\nFirst.\n\n### Story 1.2: Two\n\nSecond.\n");
+    world.sh("git add -A; git commit -qm Epics; git push -q; sed -i s/First/Mine/ stories/epics.md
+        git clone -q ../remote.git ../theirs; cd ../theirs
+        sed -i s/todo/done/ stories/S-1.md; sed -i s/Two/Theirs/ stories/epics.md; git commit -qam Groom; git push -q");
+    assert_has(world.build().stderr, &["S-1 is done already"]);
+    assert_eq!(
+        world.run(&["--dry-run"]).json["order"],
+        json!([{"id": "1.1", "title": "One"}, {"id": "1.2", "title": "Theirs"}])
+    );
+}
+
+#[test]
 fn a_builders_edits_to_other_stories_do_not_ship() {
     let world = backlog(3, json!({}));
+    world.write("stories/004-more/spec.md", "# Feature Specification: More\n\n**Status**: Draft\n");
+    world.write("stories/004-more/tasks.md", "- [ ] T001 Do it\n");
+    world.commit("Specify more");
     let work = format!(
-        "{}; sed -i s/todo/done/ stories/S-2.md; rm stories/S-3.md",
+        "{}; sed -i s/todo/done/ stories/S-2.md; rm stories/S-3.md; echo '- [x] T001 Do it' > stories/004-more/tasks.md",
         crate::support::backlog::work("S-1")
     );
     world.script_backlog(move |request| turns(request, "developer", 1, &[Reply::bash(&work)]));

@@ -59,6 +59,7 @@ fn a_ci_failure_is_a_fix_round_with_the_log_and_waiting_holds_up_no_other_story(
         assert_has(world.foreman(&["undo", "S-2"]).stdout, &["Merge https://github.example/o/r/pull/3"]);
     }
     assert_lacks(world.foreman(&["status"]).stdout, &["undone"]);
+    assert_has(&world.run(&["--dry-run"]).json["unreachable"], &["S-2", "its undo waits in"]);
     world.sh("gh pr merge 3 --squash");
     assert_has(world.foreman(&["status"]).stdout, &["S-2: undone"]);
 }

@@ -73,6 +73,11 @@ pub async fn build(
 ) -> Result<Summary> {
     let workshop = &Workshop::in_repository(cwd, cancel)?;
     let Workshop { project, store, .. } = workshop;
+    if project.config.ship.pushes() {
+        // A teammate may have closed or changed the story there.
+        let git = Git::new(&project.root);
+        git.base_tip(&project.config, &git.base_branch(&project.config).await?).await?;
+    }
     let backlog = Backlog::read(project, store).await?;
     let story = find_story(project, store, &backlog, cwd, order.story)?;
     let ownership = Ownership::take(&project.state_dir, &story.id)?;

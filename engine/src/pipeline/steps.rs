@@ -93,9 +93,8 @@ impl Driver<'_> {
     /// Stories are the owner's. No agent's edit to this one ships, nor to another unless the plan names its file.
     async fn restore_stories(&self, state: &State) -> Result<()> {
         let is_inside = |file: &PathBuf| file.is_relative() && !file.starts_with("..");
-        let (mut files, folder) =
-            (state.setup.story.own_files(), PathBuf::from(&*state.setup.config.stories.dir));
-        if is_inside(&folder) {
+        let (project, mut files) = (self.journal.project, state.setup.story.own_files());
+        if let Ok(folder) = project.stories_dir().strip_prefix(&project.root) {
             let diff = [
                 "--literal-pathspecs",
                 "diff",
@@ -106,13 +105,16 @@ impl Driver<'_> {
                 &state.base,
                 "--",
             ];
-            let mut touched = self.worktree.git.call(&diff).args([folder]).paths().await?;
+            let mut touched =
+                self.worktree.git.call(&diff).args([Path::new(".").join(folder)]).paths().await?;
             touched.retain(|file| {
                 !state.plan.iter().flat_map(|plan| &plan.files).any(|named| file == Path::new(named))
             });
             if !touched.is_empty() {
                 let backlog = self.journal.backlog().await?;
-                files.extend(backlog.files().filter(|file| touched.contains(file)));
+                files.extend(
+                    backlog.files_of_others(&state.setup.story.id).filter(|file| touched.contains(file)),
+                );
             }
         }
         for file in files.into_iter().filter(is_inside) {

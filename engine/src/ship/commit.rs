@@ -43,7 +43,9 @@ pub async fn make_commit(state: &State, worktree: &Worktree) -> Result<String> {
 /// The files where the story's status can change in the commit without meeting the user's edits.
 async fn files_to_mark(state: &State, worktree: &Worktree) -> Result<Vec<PathBuf>> {
     let is_on_base = |file: &PathBuf| {
-        file.is_relative() && fs::symlink_metadata(worktree.dir().join(file)).is_ok_and(|f| f.is_file())
+        file.is_relative()
+            && !worktree.is_behind_a_link(file)
+            && fs::symlink_metadata(worktree.dir().join(file)).is_ok_and(|f| f.is_file())
     };
     let status =
         ["--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "--ignored", "-uall", "--"];

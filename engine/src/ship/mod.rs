@@ -27,8 +27,8 @@ pub(crate) use commit::make_commit;
 pub(crate) use github::GitHub;
 pub(crate) use land::{land, push_branch};
 pub(crate) use pull_request::{PullRequest, Readiness};
-pub(crate) use undo::forget;
 pub use undo::{Undone, undo};
+pub(crate) use undo::{being_undone, forget};
 
 /// The subject of a failed smoke test's decision.
 pub(crate) const SHIPPING: &str = "(shipping)";

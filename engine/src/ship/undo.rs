@@ -1,5 +1,6 @@
 //! Taking a shipped story off the base again, by a commit that reverts it.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use foreman_config::{Project, ShipStep};
@@ -107,6 +108,11 @@ const PENDING: &str = "pending-undos";
 
 fn pending(store: &Store) -> Result<Vec<Pending>> {
     Ok(store.note(PENDING)?.unwrap_or_default())
+}
+
+/// The address of each open undo's pull request, by its story's lower-case id.
+pub(crate) fn being_undone(store: &Store) -> Result<HashMap<String, String>> {
+    Ok(pending(store)?.into_iter().map(|open| (open.story.id.to_lowercase(), open.url)).collect())
 }
 
 fn change_pending(store: &Store, change: impl FnOnce(&mut Vec<Pending>)) -> Result<()> {

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::folder::{self, Contents};
 use super::graph::{self, Edges};
 use super::id::{Index, key};
+use super::progress::TASKS_FILE;
 use super::records::Records;
 use super::sources::Sources;
 use super::{Claim, Status, Story, Style, Unreadable, mentions, upstream};
@@ -188,9 +189,12 @@ impl Backlog {
         self.position(id).is_some()
     }
 
-    /// Those that hold a story or its status, some of them more than once.
-    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.stories.iter().flat_map(Story::own_files)
+    /// Those that hold another story or bear on its status, some of them more than once.
+    pub fn files_of_others(&self, id: &str) -> impl Iterator<Item = PathBuf> {
+        self.stories.iter().filter(move |story| story.id != id).flat_map(|story| {
+            let spec = story.file.as_ref().filter(|_| story.source.style == Style::SpecKit);
+            story.own_files().into_iter().chain(spec.map(|spec| spec.with_file_name(TASKS_FILE)))
+        })
     }
 
     pub fn cannot_read(&self, file: &Path) -> bool {

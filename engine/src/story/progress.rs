@@ -10,6 +10,7 @@ use super::sprint::{self, Sprint};
 use super::{Status, Story, Style, Unreadable};
 use crate::words::with_plain_spaces;
 
+pub(super) const TASKS_FILE: &str = "tasks.md";
 /// Where BMAD keeps the sprint file, from a story's folder or one above it.
 const SPRINT_FOLDERS: [&str; 3] = ["", "implementation-artifacts", "sprint-artifacts"];
 
@@ -57,7 +58,7 @@ impl<'a> Trackers<'a> {
     }
 
     fn add_tasks(&self, story: &mut Story, file: &Path) -> Result<(), String> {
-        let file = &file.with_file_name("tasks.md");
+        let file = &file.with_file_name(TASKS_FILE);
         let tasks = self.sources.has(file).then(|| self.sources.read(file)).transpose();
         let tasks = tasks.map_err(|error| error.to_string())?.unwrap_or_default();
         let items = blocks(&tasks).into_iter().filter(|block| block.kind == Kind::Item);

@@ -103,9 +103,10 @@ impl Backlog {
     pub(super) fn obstacle(&self, position: usize, claim: &Claim) -> Option<String> {
         let own = self.repeated(position).or_else(|| match (self.statuses[position], claim) {
             (_, Claim::Stuck(why)) => Some(why.clone()),
-            _ if self.is_reopened(&self.stories[position].id) => {
-                Some("it has shipped once, and is open again; build it by name to start afresh".into())
-            }
+            _ if self.is_reopened(&self.stories[position].id) => Some(
+                "it has shipped once, and is open again; build it by name to start afresh, or set it to done"
+                    .into(),
+            ),
             (Status::Draft, _) => Some("it is a draft; change its status when it is ready".into()),
             (Status::InProgress, Claim::None) => {
                 Some("someone has it in progress or in review; set it to todo to hand it to Foreman".into())

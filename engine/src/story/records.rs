@@ -1,14 +1,16 @@
 //! Where a story's file and Foreman's records disagree about whether it is on the base.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use foreman_config::Project;
+use foreman_config::text::{decode, normalised};
 
 use super::{Status, Story};
 use crate::error::Result;
 use crate::git::{Git, base_refs};
 use crate::pipeline::State;
-use crate::ship::is_on_base;
+use crate::ship::{being_undone, is_on_base};
 use crate::store::Store;
 
 /// Each story is known by its lower-case id.
@@ -18,6 +20,8 @@ pub(super) struct Records {
     unshipped: HashSet<String>,
     /// Shipped, and since then reverted by hand, set back or rewritten.
     reopened: HashSet<String>,
+    /// With the pull request that reverts each.
+    being_undone: HashMap<String, String>,
 }
 
 impl Records {
@@ -27,6 +31,7 @@ impl Records {
             shipped: store.shipped_ids()?.iter().map(|id| id.to_lowercase()).collect(),
             unshipped: store.unshipped_stories()?.iter().map(|row| row.story.to_lowercase()).collect(),
             reopened: HashSet::new(),
+            being_undone: being_undone(store)?,
         })
     }
 
@@ -38,13 +43,14 @@ impl Records {
         }
         for story in stories {
             let id = story.id.to_lowercase();
-            if story.status.is_open() && self.shipped.contains(&id) {
+            if let Some(url) = self.being_undone.get(&id) {
+                self.shipped.remove(&id);
+                (story.status, story.blocker) = (Status::Blocked, Some(format!("its undo waits in {url}")));
+            } else if story.status.is_open() && self.shipped.contains(&id) {
                 let state = State::load(store, &id)?;
                 if !is_on_base(git, &state).await? {
                     self.shipped.remove(&id);
-                } else if !story.asks_the_same(&state.setup.story)
-                    || says_done(git, story, state.ship_commit.as_deref()).await?
-                {
+                } else if !has_only_lost_its_mark(git, story, &state).await? {
                     self.shipped.remove(&id);
                     self.reopened.insert(id);
                 }
@@ -75,13 +81,30 @@ impl Records {
     }
 }
 
+/// A `done` that was written in place goes with a stash, and leaves the story as the shipped commit has it.
+async fn has_only_lost_its_mark(git: &Git, story: &Story, state: &State) -> Result<bool> {
+    let (Some(commit), Some(file)) = (&state.ship_commit, &story.file) else { return Ok(false) };
+    let copy = normalised(&decode(&copy_at(git, commit, file).await?));
+    let is_as_committed = story.within(&copy, file).is_some_and(|then| then.story.asks_the_same(story));
+    if !is_as_committed || says_done(git, story, Some(commit)).await? {
+        return Ok(false);
+    }
+    let [base, _] = base_refs(&state.setup.config, &state.setup.base_branch);
+    let (revert, since) = (format!("--grep=This reverts commit {commit}"), format!("{commit}..{base}"));
+    Ok(git.run(&["rev-list", "--max-count=1", &revert, &since, "--"]).await?.is_empty())
+}
+
 async fn says_done(git: &Git, story: &Story, revision: Option<&str>) -> Result<bool> {
-    for (revision, file) in revision.into_iter().cycle().zip(story.status_files()) {
-        let copy =
-            git.call(&["cat-file", "blob", &format!("{revision}:./{}", file.display())]).output().await?;
-        if story.status_in(&file, &copy.stdout) == Some(Status::Done) {
+    let Some(revision) = revision else { return Ok(false) };
+    for file in story.status_files() {
+        if story.status_in(&file, &copy_at(git, revision, &file).await?) == Some(Status::Done) {
             return Ok(true);
         }
     }
     Ok(false)
+}
+
+/// Empty if the revision has no such file.
+async fn copy_at(git: &Git, revision: &str, file: &Path) -> Result<Vec<u8>> {
+    Ok(git.call(&["cat-file", "blob", &format!("{revision}:./{}", file.display())]).output().await?.stdout)
 }

@@ -68,13 +68,22 @@ fn settle(story: &mut Story, file: &Path, versions: &Versions) {
         story.status = if was == Some(story.status) { status } else { status.max(story.status) };
     }
     let [old, new] = versions.each_ref().map(|text| Some(story.within(text.as_ref()?, file)?.story));
-    let is_as_on_base = |other: &Story| {
-        new.as_ref().is_some_and(|new| {
-            new.asks_the_same(other) && (&new.depends_on, &new.blocker) == (&other.depends_on, &other.blocker)
-        })
-    };
-    let is_own_text = story.file.as_deref() == Some(file);
-    if is_own_text && story.status != Status::Done && !old.iter().chain([&*story]).any(is_as_on_base) {
-        story.blocker = Some("its file has changed both here and on the base; merge the two first".into());
+    if story.file.as_deref() != Some(file) || story.status == Status::Done {
+        return;
     }
+    match (old, new) {
+        (old, Some(new))
+            if are_alike(&new, story) || old.as_ref().is_some_and(|old| are_alike(old, &new)) => {}
+        // In a file of several stories, the checkout's change was to another one.
+        (Some(old), Some(new)) if are_alike(&old, story) => {
+            *story = Story { status: story.status, source: story.source.clone(), ..new };
+        }
+        _ => {
+            story.blocker = Some("its file has changed both here and on the base; merge the two first".into())
+        }
+    }
+}
+
+fn are_alike(one: &Story, other: &Story) -> bool {
+    one.asks_the_same(other) && (&one.depends_on, &one.blocker) == (&other.depends_on, &other.blocker)
 }

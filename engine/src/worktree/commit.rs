@@ -59,8 +59,16 @@ impl Worktree {
         Ok(())
     }
 
+    /// Such a file is no part of a commit, and may be the user's only copy.
+    pub fn is_behind_a_link(&self, file: &Path) -> bool {
+        file.ancestors().skip(1).any(|folder| self.dir().join(folder).components().as_path().is_symlink())
+    }
+
     /// Puts one file back as it is in `commit`, whatever the builder did to it.
     pub async fn restore(&self, commit: &str, file: &Path) -> Result<()> {
+        if self.is_behind_a_link(file) {
+            return Ok(());
+        }
         let show =
             self.git.call(&["cat-file", "--filters"]).args([Path::new(&format!("{commit}:.")).join(file)]);
         let (original, path) = (show.output().await?, self.dir().join(file));
@@ -145,9 +153,14 @@ impl Worktree {
     }
 }
 
-/// As the shell reports it, with the hook's own file first. A test that the hook runs is another matter.
+/// As the hook's shell, its `env`, git or the pre-commit framework reports it. A test that the hook runs is another matter.
 fn is_a_hooks_missing_program(line: &str) -> bool {
-    let script = line.split(':').next().unwrap_or_default();
-    line.ends_with("not found")
-        && ["/pre-commit", "/commit-msg", "/prepare-commit-msg"].iter().any(|hook| script.ends_with(hook))
+    let speaker = line.split(':').next().unwrap_or_default();
+    let is_a_hook = |name: &str| {
+        ["/pre-commit", "/commit-msg", "/prepare-commit-msg"].iter().any(|hook| name.contains(hook))
+    };
+    let is_missing = line.ends_with("not found") || line.ends_with("No such file or directory");
+    (is_missing
+        && (is_a_hook(speaker) || speaker.ends_with("/env") || (speaker == "fatal" && is_a_hook(line))))
+        || line.starts_with("`pre-commit` not found")
 }

@@ -147,7 +147,11 @@ impl Lifter<'_> {
             if self.rest.is_empty() {
                 return Err(unclosed("a [["));
             }
-            self.piece(&mut text)?;
+            if self.rest.starts_with("<(") || self.rest.starts_with(">(") {
+                self.redirection(&mut text)?;
+            } else {
+                self.piece(&mut text)?;
+            }
         }
         Ok(self.place(Lifted::Expression(text)))
     }
