@@ -95,7 +95,7 @@ mod tests {
         let worktree = tempfile::tempdir().unwrap();
         for config in [
             "[build]\ntarget-dir = '/shared'",
-            "build.build-dir = \"../shared\"",
+            "build.build-dir = \"../common\"",
             "build = { target-dir = \"/shared\" }",
             "[build]\n\"target-dir\" = \"/shared\"",
         ] {
