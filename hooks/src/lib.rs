@@ -12,6 +12,7 @@ mod effects;
 mod failsafe;
 mod guard;
 pub mod hook;
+pub mod makefile;
 mod places;
 mod resolve;
 mod rules;

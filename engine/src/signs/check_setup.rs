@@ -78,7 +78,7 @@ impl Trail<'_> {
                 manifests.iter().for_each(|path| self.package_scripts(path, names, depth + 1));
             }
             if let Some(goals) = command.after(&["make", "gmake", "$(MAKE"]) {
-                for name in command.values(&["-f", "--file"]).chain(["Makefile", "makefile", "GNUmakefile"]) {
+                for name in command.values(&["-f", "--file"]).chain(foreman_hooks::makefile::NAMES) {
                     self.make(&join(&command.folder, name), goals, &command.folder, depth + 1);
                 }
             }

@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::runners::{self, Kind, Runner};
 use crate::args::{Args, listed};
+use crate::makefile;
 
 const MAX_SCRIPT_BYTES: u64 = 4096;
-const INDENT: [char; 2] = ['\t', ' '];
 
 /// The script that a package manager's arguments name, and the words that it is given.
 pub(super) fn invoked<'a>(
@@ -54,18 +54,10 @@ pub(super) fn shell_script(file: &Path, package: &Path) -> Option<String> {
 
 /// A target's prerequisites, as commands of `program`, and then its own lines.
 pub(super) fn recipe(program: &str, package: &Path, target: &str) -> Option<String> {
-    let files: &[_] =
-        if program == "make" { &["GNUmakefile", "makefile", "Makefile"] } else { &["justfile", "Justfile"] };
+    let files: &[_] = if program == "make" { &makefile::NAMES } else { &["justfile", "Justfile"] };
     let text = files.iter().find_map(|file| read_text(&package.join(file)).ok())?.replace("\\\n", " ");
-    let mut lines = text.lines();
-    let prerequisites = lines.find_map(|line| {
-        let (targets, rest) = line.split_once(':').filter(|_| !line.starts_with(INDENT))?;
-        (listed(targets, target) && !rest.starts_with('='))
-            .then(|| rest.split('#').next().unwrap_or_default())
-    })?;
-    let recipe = lines.map_while(|line| line.strip_prefix(INDENT));
-    let recipe = recipe.map(|line| line.trim_start().trim_start_matches(['@', '-', '+']).to_owned());
-    let before = prerequisites.split_whitespace().map(|target| format!("{program} {target}"));
+    let makefile::Rule { prerequisites, recipe } = makefile::rule(&text, target)?;
+    let before = prerequisites.iter().map(|target| format!("{program} {target}"));
     Some(with_variables(&before.chain(recipe).collect::<Vec<_>>().join("\n"), &text))
 }
 
