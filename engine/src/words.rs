@@ -39,9 +39,14 @@ pub fn fenced(text: &str) -> String {
     format!("{fence}\n{}\n{fence}", text.trim())
 }
 
+/// Without terminal codes, and with single spaces for all white space.
+pub fn one_line(text: &str) -> String {
+    crate::output::plain(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// Plain text on one line, of at most `most` characters.
 pub fn truncated(text: &str, most: usize) -> String {
-    let line = crate::output::plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = one_line(text);
     if line.chars().count() <= most { line } else { line.chars().take(most - 1).chain(['…']).collect() }
 }
 

@@ -7,9 +7,8 @@ use std::time::{Duration, Instant};
 
 use console::{Color, style};
 use foreman_engine::agent::Usage;
-use foreman_engine::output::plain;
 use foreman_engine::pipeline::{Event, Progress, State, Step, Tone, result_of};
-use foreman_engine::words::{duration, short};
+use foreman_engine::words::{duration, one_line, short};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::wording::{remarks, stage_of, standing, step_result};
@@ -208,8 +207,4 @@ fn marked(mark: Tone, label: &str, text: &str) -> String {
 fn spinner(template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
     ProgressBar::hidden().with_style(style.tick_chars("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏ "))
-}
-
-fn one_line(text: &str) -> String {
-    plain(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::{findings, quota};
 use crate::agent::Usage;
 use crate::agent::answers::{Finding, Review, schema};
-use crate::output::plain;
 use crate::process::End;
 
 const LONGEST_REASON: usize = 400;
@@ -54,7 +53,7 @@ impl Said {
 
 /// A program's words as one line of a message.
 pub fn brief(text: &str) -> String {
-    plain(text).split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST_REASON).collect()
+    crate::words::truncated(text, LONGEST_REASON)
 }
 
 /// The outermost JSON objects in a text, whatever lies between them.
