@@ -16,7 +16,7 @@ use timing::*;
 const RUNS: usize = 15;
 const SIZES: [usize; 2] = [300, 3000];
 
-/// Commands with a semicolon between are timed together, since the second undoes the first.
+/// Commands with a semicolon between are timed together, since the second ends or undoes the first.
 const COMMANDS: &str = "--help
 completions bash
 init
@@ -39,6 +39,7 @@ learn list
 traits show tester
 traits add architect Be brief.
 settings list
+settings schema
 settings get rounds
 settings set rounds 4; settings reset rounds
 guard explain ls
@@ -50,20 +51,30 @@ task list
 flow list
 flow wait nightly
 monitor
-alert test";
+alert test
+task start --label short Nothing; task wait short
+task stop short
+install; install --remove
+demo";
 
-fn tools() -> [(&'static str, Value); 11] {
+fn tools() -> [(&'static str, Value); 17] {
     [
         ("checks", json!({"changed": true})),
         ("checks", json!({"reuse": true})),
         ("traits", json!({"action": "show", "role": "tester"})),
+        ("traits", json!({"action": "add", "role": "architect", "text": "Be brief."})),
         ("settings", json!({"action": "list"})),
+        ("settings", json!({"action": "get", "key": "rounds"})),
+        ("settings", json!({"action": "set", "key": "rounds", "value": "4"})),
+        ("settings", json!({"action": "reset", "key": "rounds"})),
         ("story", json!({"action": "list"})),
         ("story", json!({"action": "plan"})),
         ("story", json!({"action": "show", "story": "S-1"})),
         ("story", json!({"action": "wait", "story": "S-1"})),
         ("job", json!({"action": "list"})),
         ("job", json!({"action": "run", "command": "true"})),
+        ("job", json!({"action": "wait", "id": "first"})),
+        ("job", json!({"action": "logs", "id": "first"})),
         ("task", json!({"action": "list"})),
     ]
 }
@@ -82,6 +93,7 @@ fn project(size: usize) -> World {
             &honest::STORY.replace("S-1", &format!("H-{n}")).replace("todo", "done"),
         )
     });
+    world.script_backlog(script);
     world.sh("git config gc.auto 0");
     world.commit("Grow");
     let commit = |n| {
@@ -137,6 +149,30 @@ fn time_hook(world: &World, program: &str, arguments: &[&str], in_a_stage: bool)
     time_command(command.args(arguments).stdin(File::open(world.root.join("event")).unwrap()))
 }
 
+/// Ships S-1 again afterwards, for the next run to undo.
+fn time_undo(world: &World) -> f64 {
+    let time = time_command(&mut world.foreman_command(&["undo", "S-1"]));
+    world.build().expect("shipped", 1);
+    time
+}
+
+/// Answers a question that the story's architect has just asked.
+fn time_answer(world: &World, story: &str) -> f64 {
+    world.foreman(&["build", story, "--json"]).expect("blocked", 0);
+    time_command(&mut world.foreman_command(&["decide", "answer", story, "1"]))
+}
+
+fn script(request: &Request) -> Option<Reply> {
+    let question = json!({"summary": "Which?", "recommendation": "This", "explanation": "The story does not say.",
+        "options": [{"label": "This", "hint": ""}, {"label": "That", "hint": ""}]});
+    let blocked = json!({"buildable": false, "blocker": "It is undecided.", "owner_question": question});
+    match request.role.as_str() {
+        "worker" => Some(Reply::answer(json!({"summary": "Done."}))),
+        "architect" if request.story != "S-1" => Some(backlog::plan(&request.story, blocked)),
+        _ => None,
+    }
+}
+
 fn main() {
     let worlds = SIZES.map(project);
     let _chats = worlds.each_ref().map(Chat::hearing);
@@ -168,4 +204,7 @@ fn main() {
     row("foreman-guard", |which| time_hook(&worlds[which], "foreman-guard", &[], false));
     row("foreman-brief", |which| time_hook(&worlds[which], "foreman-brief", &[], false));
     row("foreman-confine", |which| time_hook(&worlds[which], "foreman-confine", &["--exec", "true"], true));
+    row("undo", |which| time_undo(&worlds[which]));
+    let mut unstarted = (5..).step_by(4).map(|n| format!("S-{n}"));
+    row("decide answer", |which| time_answer(&worlds[which], &unstarted.next().unwrap()));
 }

@@ -14,19 +14,19 @@ use foreman_engine::agent::answers::{Build, Plan, Review, Verdict, schema};
 use support::*;
 use timing::*;
 
-const FILES: usize = 2000;
+const SIZES: [usize; 2] = [2000, 20_000];
 const RUNS: usize = 15;
 
-fn project() -> World {
+fn project(files: usize) -> World {
     let world = World::new();
-    (0..FILES)
+    (0..files)
         .for_each(|n| world.write(&format!("src/{}/file{n}.txt", n % 50), &format!("line {n}\n").repeat(40)));
     world.configure(json!({"checks": [{"run": "true"}, {"run": "true # lint"}, {"run": "true # types"}]}));
     world.sh("git repack -adq");
     world
 }
 
-/// The same agent, plugin and model, with no Foreman around it.
+/// The same agent and model, with the plugin's guard and tools but no pipeline around it.
 fn start_bare(world: &World, role: &str, agent: &str, schema: &str) -> Child {
     let programs = Path::new(FOREMAN).parent().unwrap().display();
     let mut command = world.command(&*CLAUDE);
@@ -78,8 +78,8 @@ fn time_story(world: &World, id: &str) -> f64 {
     timed(|| drop(world.foreman(&["build", id, "--json"]).expect("shipped", 1)))
 }
 
-fn main() {
-    let (bare, world) = (project(), project());
+fn compare(files: usize) {
+    let (bare, world) = (project(files), project(files));
     let mut run = 0;
     let medians = medians(RUNS, || {
         run += 1;
@@ -90,10 +90,14 @@ fn main() {
             time_story(&world, &format!("W-{run}")),
         ]
     });
-    println!("{FILES} files, an instant model, three no-op checks; medians of {RUNS} interleaved runs");
+    println!("{files} files, an instant model, three no-op checks; medians of {RUNS} interleaved runs");
     for (name, median) in
         ["bare claude runs", "story, new worktree", "story, warm worktree"].iter().zip(medians)
     {
         println!("{name:22} {median:5.0} ms  {:.2}x", median / medians[0]);
     }
+}
+
+fn main() {
+    SIZES.into_iter().for_each(compare);
 }
