@@ -1,6 +1,6 @@
 //! A Makefile's checking targets.
 
-use foreman_hooks::makefile;
+use foreman_hooks::makefile::{self, Makefile};
 
 use super::survey::Survey;
 
@@ -12,8 +12,8 @@ pub fn look(survey: &mut Survey) {
         return;
     };
     survey.kinds.push("Make");
-    let text = survey.text(file);
-    let rule_of = |target| makefile::rule(&text, target).map(|rule| (target, rule.recipe));
+    let makefile = Makefile::new(&survey.text(file));
+    let rule_of = |target| makefile.rule(target).map(|rule| (target, rule.recipe));
     for (target, rule) in rule_of("lint").into_iter().chain(rule_of("test").or_else(|| rule_of("check"))) {
         let is_checked = |runner| survey.checks.iter().any(|check| check.to_string().contains(runner));
         let repeats =

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::runners::{self, Kind, Runner};
 use crate::args::{Args, listed};
-use crate::makefile;
+use crate::makefile::{self, Makefile};
 
 const MAX_SCRIPT_BYTES: u64 = 4096;
 
@@ -55,24 +55,8 @@ pub(super) fn shell_script(file: &Path, package: &Path) -> Option<String> {
 /// A target's prerequisites, as commands of `program`, and then its own lines.
 pub(super) fn recipe(program: &str, package: &Path, target: &str) -> Option<String> {
     let files: &[_] = if program == "make" { &makefile::NAMES } else { &["justfile", "Justfile"] };
-    let text = files.iter().find_map(|file| read_text(&package.join(file)).ok())?.replace("\\\n", " ");
-    let makefile::Rule { prerequisites, recipe } = makefile::rule(&text, target)?;
+    let makefile = Makefile::new(&files.iter().find_map(|file| read_text(&package.join(file)).ok())?);
+    let makefile::Rule { prerequisites, recipe } = makefile.rule(target)?;
     let before = prerequisites.iter().map(|target| format!("{program} {target}"));
-    Some(with_variables(&before.chain(recipe).collect::<Vec<_>>().join("\n"), &text))
-}
-
-/// Fills in each `$(NAME)` that the makefile sets to plain text, and leaves out the others.
-fn with_variables(recipe: &str, makefile: &str) -> String {
-    let value = |name: &str| {
-        let set = makefile.lines().find_map(|line| {
-            line.strip_prefix(name)?.trim_start_matches([' ', '\t', ':', '?']).strip_prefix('=')
-        });
-        set.filter(|value| !value.contains(['$', '#'])).map(str::trim).or((name == "MAKE").then_some("make"))
-    };
-    let mut parts = recipe.split("$(");
-    let start = parts.next().unwrap_or_default().to_owned();
-    parts.fold(start, |text, part| {
-        let (name, after) = part.split_once(')').unwrap_or_default();
-        text + value(name).unwrap_or_default() + after
-    })
+    Some(makefile.with_variables(&before.chain(recipe).collect::<Vec<_>>().join("\n")))
 }
